@@ -1,0 +1,56 @@
+"""Code that serves both NumPy arrays and torch tensors, without importing torch for the former."""
+
+import importlib
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = Any  # numpy.ndarray or torch.Tensor
+
+CACHE_LINE = 64
+
+
+def is_tensor(array: Array) -> bool:
+    return type(array).__module__.startswith("torch")
+
+
+def namespace(array: Array) -> Any:
+    """The module whose functions take this array."""
+    return importlib.import_module("torch") if is_tensor(array) else np
+
+
+def beside(array: Array, values: np.ndarray) -> Array:
+    """`values`, in the library and on the device of `array`."""
+    return namespace(array).asarray(values, device=array.device)
+
+
+def to_numpy(array: Array) -> np.ndarray:
+    if is_tensor(array):
+        return array.detach().resolve_conj().cpu().numpy()
+    return np.asarray(array)
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def pad_to_multiples(images: Array, rows: int, columns: int) -> Array:
+    """Repeat the last row and column until the last two axes are multiples of these sizes."""
+    *leading, height, width = images.shape
+    if height % rows == 0 and width % columns == 0:
+        return images
+    shape = (*leading, round_up(height, rows), round_up(width, columns))
+    padded = namespace(images).empty(shape, dtype=images.dtype, device=images.device)
+    padded[..., :height, :width] = images
+    padded[..., :height, width:] = images[..., -1:]
+    padded[..., height:, :] = padded[..., height - 1 : height, :]
+    return padded

@@ -1,0 +1,38 @@
+"""Spread work that releases the GIL over the cores this process was given."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS, which Snakemake sets to a job's threads; else every core we may use."""
+    given = os.environ.get("OMP_NUM_THREADS", "")
+    if given.isdigit() and int(given) > 0:
+        return int(given)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> list[Result]:
+    items = list(items)
+    threads = min(threads or thread_count(), len(items))
+    if threads <= 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))
+
+
+def spans(length: int, size: int) -> list[slice]:
+    """Cut range(length) into slices of `size`; the last may be shorter."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def shares(length: int) -> list[slice]:
+    """Cut range(length) into one slice per thread."""
+    return spans(length, -(-length // thread_count()))

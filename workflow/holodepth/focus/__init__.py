@@ -1,0 +1,1 @@
+"""Depth from focus: score every pixel's patch at every plane, and keep the extremes."""

@@ -1,0 +1,66 @@
+"""Products of an image with a banded matrix, on the CPU."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from holodepth.compute import lanes
+from holodepth.compute.arrays import aligned_zeros
+from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
+
+ROWS_AT_ONCE = WIDTH // 4
+COLUMNS_AT_ONCE = 4 * WIDTH  # `filter_down` needs images padded to this
+_ROWS_FILTERED_ACROSS = 8
+
+
+class Banded(NamedTuple):
+    """A matrix in blocks of rows: output i of block b is weights[b, :, i] · input[starts[b]:]."""
+
+    starts: np.ndarray
+    weights: np.ndarray
+
+
+def banded(matrix: csr_array, block: int) -> Banded:
+    entries = matrix.tocoo()
+    blocks, within = np.divmod(entries.row, block)
+    starts = np.full(-(-matrix.shape[0] // block), matrix.shape[1])
+    np.minimum.at(starts, blocks, entries.col.astype(starts.dtype))
+    span = int(np.max(entries.col - starts[blocks], initial=0)) + 1
+    starts = np.minimum(starts, matrix.shape[1] - span)
+    weights = aligned_zeros((len(starts), span, block))
+    weights[blocks, entries.col - starts[blocks], within] = entries.data
+    return Banded(starts, weights)
+
+
+def filter_down(starts: Memory, weights: Memory, image: Memory, out: Memory) -> None:
+    """out = matrix @ image, for a matrix in blocks of ROWS_AT_ONCE."""
+    offsets = range(0, COLUMNS_AT_ONCE, WIDTH)
+    for block in lanes.loop(0, starts.shape[0]):
+        start = starts.item(block)
+        for x in lanes.loop(0, image.shape[1], COLUMNS_AT_ONCE):
+            sums = [[Register() for _ in range(ROWS_AT_ONCE)] for _ in offsets]
+            for tap in lanes.loop(0, weights.shape[1]):
+                for offset, column in zip(offsets, sums, strict=True):
+                    values = image[start + tap, x + offset]
+                    for row, total in enumerate(column):
+                        total.value += values * weights.item(block, tap, row)
+            for offset, column in zip(offsets, sums, strict=True):
+                for row, total in enumerate(column):
+                    out[block * ROWS_AT_ONCE + row, x + offset] = total.value
+
+
+def filter_across(starts: Memory, weights: Memory, image: Memory, out: Memory) -> None:
+    """out = image @ matrix.T, for a matrix in blocks of WIDTH."""
+    last: Traced = out.shape[0] - 1
+    for top in lanes.loop(0, out.shape[0], _ROWS_FILTERED_ACROSS):
+        rows = [lanes.where(top + i < last, top + i, last) for i in range(_ROWS_FILTERED_ACROSS)]
+        for block in lanes.loop(0, starts.shape[0]):
+            start = starts.item(block)
+            sums = [Register() for _ in rows]
+            for tap in lanes.loop(0, weights.shape[1]):
+                column = weights[block, tap, 0]
+                for y, total in zip(rows, sums, strict=True):
+                    total.value += column * image.item(y, start + tap)
+            for y, total in zip(rows, sums, strict=True):
+                out[y, block * WIDTH] = total.value

@@ -1,0 +1,68 @@
+"""Arg-min, arg-max and auto-switch depth maps of a volume."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from holodepth.compute.arrays import Array, is_tensor
+from holodepth.compute.threads import spans
+from holodepth.errors import InputError
+from holodepth.focus.measures import Measure, find_measure
+from holodepth.volume import Volume
+
+PAPER_MEASURES = ("LAPV", "WAVV", "WAVR", "GLVN")
+PAPER_PATCHES = (5, 9, 13, 17, 21, 33)
+MAX_PATCH = 129
+
+STATE_BYTES = 16  # per pixel, measure and patch
+STATE_BUDGET = 4_200_000_000  # beyond this, measures take turns over the volume
+
+# (measure, patch) → plane indices, of shape (len(KINDS), rows, columns)
+FocusMaps = dict[tuple[str, int], np.ndarray]
+
+
+def check_patch(patch: int) -> None:
+    if not 3 <= patch <= MAX_PATCH or patch % 2 == 0:
+        raise InputError(f"patch {patch} is not an odd number from 3 to {MAX_PATCH}")
+
+
+def focus_maps(
+    volume: Volume,
+    measures: Sequence[str] = PAPER_MEASURES,
+    patches: Sequence[int] = PAPER_PATCHES,
+) -> FocusMaps:
+    """Memory does not grow with the number of planes. Ties go to the first plane."""
+    for patch in patches:
+        check_patch(patch)
+    sizes = tuple(sorted(set(patches)))
+    wanted = list(dict.fromkeys(find_measure(name) for name in measures))
+    _, rows, columns = volume.shape
+    turns = -(-STATE_BYTES * rows * columns * len(sizes) * len(wanted) // STATE_BUDGET)
+    maps: FocusMaps = {}
+    for turn in spans(len(wanted), -(-len(wanted) // turns)):
+        found = _scan(volume, wanted[turn], sizes).results()
+        for measure, by_patch in zip(wanted[turn], found, strict=True):
+            for patch, planes in zip(sizes, by_patch, strict=True):
+                maps[measure.name, patch] = planes.astype(np.min_scalar_type(volume.shape[0] - 1))
+    return maps
+
+
+def _scan(volume: Volume, measures: list[Measure], patches: tuple[int, ...]) -> Any:
+    scan = None
+    for batch in volume:
+        if scan is None:
+            scan = _scanner(batch)(volume.shape[1:], measures, patches)
+            gain = 1 / (float(batch[0].max()) or 1)  # keeps fourth powers within float32
+        scan.add(batch, gain)
+    return scan
+
+
+def _scanner(batch: Array) -> Any:
+    if is_tensor(batch):
+        from holodepth.focus.scan_torch import TorchScan
+
+        return TorchScan
+    from holodepth.focus.scan_cpu import CpuScan
+
+    return CpuScan

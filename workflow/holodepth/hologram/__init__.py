@@ -1,0 +1,1 @@
+"""Complex fields, from a scene or from a recording."""
