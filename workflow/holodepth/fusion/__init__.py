@@ -1,0 +1,1 @@
+"""One depth map from many. Maps are arrays of plane indices, each (rows, columns)."""
