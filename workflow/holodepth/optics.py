@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +16,7 @@ PITCHES = (1e-11, 9e-4)
 MEDIUM_INDICES = (0.5, 5.0)
 MAX_DISTANCE = 100.0
 MAX_PLANES = 16_384
-MAX_SIDE = 16_384
+MIN_SIDE, MAX_SIDE = 8, 16_384
 
 
 def _require_within(name: str, value: float, limits: tuple[float, float], unit: str = " m") -> None:
@@ -31,12 +33,13 @@ class Optics:
     pitch: tuple[float, float]
     medium_index: float = 1.0
 
-    def __post_init__(self) -> None:
+    def checked(self) -> Self:
         for wavelength in self.wavelengths:
             _require_within("a wavelength", wavelength, WAVELENGTHS)
         for pitch in self.pitch:
             _require_within("a pitch", pitch, PITCHES)
         _require_within("a medium index", self.medium_index, MEDIUM_INDICES, unit="")
+        return self
 
     @property
     def wavelengths_in_medium(self) -> tuple[float, ...]:
@@ -90,17 +93,22 @@ class Hologram:
     def shape(self) -> tuple[int, int]:
         return self.field.shape[1], self.field.shape[2]
 
-    @property
+    @cached_property
     def rms(self) -> float:
         magnitude = abs(self.field)
-        peak = float(magnitude.max())  # dividing first keeps the squares within float32
+        peak = float(magnitude.max()) or 1.0  # dividing first keeps the squares within float32
         return peak * math.sqrt(float(((magnitude / peak) ** 2).mean()))
 
 
 @dataclass(frozen=True)
 class DepthMap:
-    """Float32 images of the hologram's shape: metres, 0 to 1, and amplitude."""
+    """Float32 images of the hologram's shape, and the range that was searched.
+
+    `depth` is in metres and `confidence` from 0 to 1. `all_in_focus` is amplitude, with a last
+    axis of channels if the hologram has several.
+    """
 
     depth: Array
     confidence: Array
     all_in_focus: Array
+    planes: Planes

@@ -24,4 +24,4 @@ def tracked(items: Iterable[Item], label: str, unit: str, total: int | None = No
         return items
     from tqdm import tqdm
 
-    return tqdm(items, label, total, leave=False, unit=unit)
+    return tqdm(items, label, total, leave=False, unit=unit, delay=0.2)

@@ -18,10 +18,10 @@ def thread_count() -> int:
 
 
 def in_parallel(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
 ) -> list[Result]:
     items = list(items)
-    threads = min(threads or thread_count(), len(items))
+    threads = min(thread_count(), most or len(items), len(items))
     if threads <= 1:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:

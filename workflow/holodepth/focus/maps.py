@@ -7,24 +7,13 @@ import numpy as np
 
 from holodepth.compute.arrays import Array, is_tensor
 from holodepth.compute.threads import spans
-from holodepth.errors import InputError
+from holodepth.focus import PAPER_MEASURES, PAPER_PATCHES, check_patch
 from holodepth.focus.measures import Measure, find_measure
+from holodepth.limits import measures_at_once
 from holodepth.volume import Volume
-
-PAPER_MEASURES = ("LAPV", "WAVV", "WAVR", "GLVN")
-PAPER_PATCHES = (5, 9, 13, 17, 21, 33)
-MAX_PATCH = 129
-
-STATE_BYTES = 16  # per pixel, measure and patch
-STATE_BUDGET = 4_200_000_000  # beyond this, measures take turns over the volume
 
 # (measure, patch) → plane indices, of shape (len(KINDS), rows, columns)
 FocusMaps = dict[tuple[str, int], np.ndarray]
-
-
-def check_patch(patch: int) -> None:
-    if not 3 <= patch <= MAX_PATCH or patch % 2 == 0:
-        raise InputError(f"patch {patch} is not an odd number from 3 to {MAX_PATCH}")
 
 
 def focus_maps(
@@ -38,9 +27,8 @@ def focus_maps(
     sizes = tuple(sorted(set(patches)))
     wanted = list(dict.fromkeys(find_measure(name) for name in measures))
     _, rows, columns = volume.shape
-    turns = -(-STATE_BYTES * rows * columns * len(sizes) * len(wanted) // STATE_BUDGET)
     maps: FocusMaps = {}
-    for turn in spans(len(wanted), -(-len(wanted) // turns)):
+    for turn in spans(len(wanted), measures_at_once(rows * columns, len(wanted), len(sizes))):
         found = _scan(volume, wanted[turn], sizes).results()
         for measure, by_patch in zip(wanted[turn], found, strict=True):
             for patch, planes in zip(sizes, by_patch, strict=True):

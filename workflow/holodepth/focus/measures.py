@@ -5,9 +5,10 @@ It uses only operators and `abs`, so the same lines run in the CPU kernel and on
 """
 
 import hashlib
-import inspect
+import runpy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -69,13 +70,22 @@ def focus_measure(formula: Formula) -> Formula:
     if not terms or np.isnan(terms).any() or np.isnan(scores).all():
         raise ValueError(f"{name}: every band must be inside exactly one mean(...)")
     # What it computes on fixed samples changes even when a helper or a constant is edited.
-    behaviour = np.array([*terms, scores]).tobytes() + inspect.unwrap(formula).__code__.co_code
+    behaviour = np.array([*terms, scores]).tobytes() + formula.__code__.co_code
     fingerprint = hashlib.sha256(behaviour).hexdigest()
     MEASURES[name] = Measure(name, tuple(bands), len(terms), fingerprint, formula)
     return formula
 
 
+def load_measures(path: Path) -> None:
+    """Run a user's Python file, whose `@focus_measure` functions register themselves."""
+    try:
+        runpy.run_path(str(path))
+    except Exception as error:
+        raise InputError(f"{path}: {type(error).__name__}: {error}") from error
+
+
 def find_measure(name: str) -> Measure:
+    name = "TENG" if name.upper() == "TENENGRAD" else name
     if name.upper() not in MEASURES:
         raise InputError(f"measure {name!r} is not one of {', '.join(MEASURES)}")
     return MEASURES[name.upper()]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from holodepth.compute.arrays import Array, is_tensor, namespace, to_numpy
+from holodepth.compute.device import on_device
 from holodepth.compute.threads import in_parallel, spans
 
 PIXELS_AT_ONCE = 16_384
@@ -29,8 +30,9 @@ def middle_values(maps: Sequence[Array], leeway: int = 0) -> np.ndarray:
     return np.concatenate(in_parallel(of_strip, _strips(maps[0])), 1).astype(np.float32)
 
 
-def median(maps: Sequence[Array]) -> np.ndarray:
-    return middle_values(maps).mean(0)
+def median(maps: Sequence[np.ndarray], device: str = "cpu") -> np.ndarray:
+    placed = maps if device == "cpu" else [on_device(one.astype(np.int16), device) for one in maps]
+    return middle_values(placed).mean(0)
 
 
 def agreement(maps: Sequence[np.ndarray], index: np.ndarray, planes: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from holodepth.compute.arrays import Array, aligned_zeros, beside, is_tensor, na
 from holodepth.compute.lanes import WIDTH, Memory, Register
 from holodepth.compute.threads import in_parallel, shares, spans, thread_count
 from holodepth.optics import Hologram, Planes
+from holodepth.progress import tracked
 from holodepth.propagation import Propagator
 from holodepth.volume import batch_size
 from holodepth.volume.interpolation import nodes_and_weights, run_length
@@ -26,9 +27,9 @@ class Reconstruction:
 
     def __init__(self, hologram: Hologram, planes: Planes, padding: bool = True) -> None:
         self.shape = (planes.count, *hologram.shape)
-        self._planes = planes
+        self.planes = planes
         self._field = hologram.field
-        self._rms = hologram.rms  # taken out, so that squares stay within float32
+        self._rms = hologram.rms or 1.0  # taken out, so that squares stay within float32
         self._channels = [
             Propagator(field / self._rms, hologram.optics, channel, planes.farthest, padding)
             for channel, field in enumerate(hologram.field)
@@ -48,18 +49,18 @@ class Reconstruction:
         # The spare row keeps the nodes of one pixel out of each other's cache set.
         fields = self._zeros((len(self._channels), most, rows + 1, 2 * width))
         amplitude = self._zeros((batch, rows, width))
-        for run, nodes, weights in runs:
-            self._refocus(self._planes.distance(run.start + nodes), fields)
+        for run, nodes, weights in tracked(runs, f"refocusing {count} planes", "run"):
+            self._refocus(self.planes.distance(run.start + nodes), fields)
             for part in spans(len(weights), batch):
                 _blend(weights[part], fields[:, : len(nodes), :rows], self._rms, amplitude)
                 yield amplitude[: part.stop - part.start, :, :columns]
 
     def _half_band(self) -> float:
         transfers = [channel.transfer for channel in self._channels]
-        if self._planes.farthest > min(transfer.unlimited_within for transfer in transfers):
+        if self.planes.farthest > min(transfer.unlimited_within for transfer in transfers):
             return math.inf  # the band limit changes from plane to plane: compute each
         band = max(high - low for low, high in (transfer.fz_range for transfer in transfers))
-        return math.ceil(math.pi * band * self._planes.step * 64) / 64  # rounded, to reuse weights
+        return math.ceil(math.pi * band * self.planes.step * 64) / 64  # rounded, to reuse weights
 
     def _zeros(self, shape: tuple[int, ...]) -> Array:
         if is_tensor(self._field):

@@ -1,16 +1,20 @@
 """Read a volume at a plane of each pixel's own."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from holodepth.compute.arrays import to_numpy
 from holodepth.compute.threads import in_parallel
+from holodepth.optics import Hologram, Planes
 from holodepth.volume import Volume
+from holodepth.volume.reconstruction import Reconstruction
 
 
 def amplitude_at(volume: Volume, index: np.ndarray, reach: int = 0) -> np.ndarray:
     """The amplitude at plane `index` (..., rows, columns) and at the `reach` planes either side.
 
-    The result gains a first axis of 2 × reach + 1. At reach 0 it is the all-in-focus image.
+    The result gains a first axis of 2 × reach + 1.
     """
     count, rows, columns = volume.shape
     centres = np.clip(np.rint(index), reach, count - 1 - reach).astype(np.uint16).ravel()
@@ -30,3 +34,12 @@ def amplitude_at(volume: Volume, index: np.ndarray, reach: int = 0) -> np.ndarra
         in_parallel(read, enumerate(to_numpy(batch), first))
         first += len(batch)
     return found.reshape(-1, *index.shape)
+
+
+def all_in_focus(hologram: Hologram, planes: Planes, index: np.ndarray, padding: bool) -> np.ndarray:
+    """Each pixel's amplitude at its own plane: (rows, columns), and a last axis for colour."""
+    images = []
+    for field, wavelength in zip(hologram.field, hologram.optics.wavelengths, strict=True):
+        alone = Hologram(field[None], replace(hologram.optics, wavelengths=(wavelength,)))
+        images.append(amplitude_at(Reconstruction(alone, planes, padding), index)[0])
+    return images[0] if len(images) == 1 else np.stack(images, -1)

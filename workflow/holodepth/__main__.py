@@ -1,0 +1,5 @@
+import sys
+
+from holodepth.cli import main
+
+sys.exit(main())

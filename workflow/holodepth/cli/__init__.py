@@ -1,0 +1,16 @@
+"""The `holodepth` command."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+
+from holodepth.cli.options import parse
+from holodepth.cli.reporting import reporting_failure
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    with reporting_failure():
+        options = parse(list(sys.argv[1:] if arguments is None else arguments))
+        # Each command is a module, so that none pays for another's imports.
+        return int(importlib.import_module(f"holodepth.cli.{options.command}").run(options))
+    return 1

@@ -1,0 +1,47 @@
+"""Arrays of numbers in text files."""
+
+import re
+from typing import IO
+
+import numpy as np
+
+from holodepth.errors import InputError
+
+MAX_BYTES = 1 << 30
+
+_NUMERIC_LINE = re.compile(r"(?:[-+\d.,;()\s\"eEij]|nan|inf)+", re.IGNORECASE)
+
+
+def decode(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if best is None:
+        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(best)
+
+
+def read_numbers(file: IO[bytes]) -> np.ndarray:
+    """Rows of real or complex numbers. Titles above them, comments and empty rows are skipped."""
+    data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError("is over 1 GiB of text: save it in a binary format")
+    rows: list[np.ndarray] = []
+    for number, line in enumerate(decode(data).splitlines(), 1):
+        line = line.partition("#")[0].replace('"', "").strip(",; \t")
+        if not line or (not rows and not _NUMERIC_LINE.fullmatch(line)):
+            continue
+        if ";" in line or re.search(r"\d\s+[-+\d]", line):  # commas are then decimal marks
+            line = line.replace(",", ".")
+        line = re.sub(r"(?<=\d)i\b", "j", line)
+        try:
+            rows.append(np.array(re.split(r"\s*[,;]\s*|\s+", line), complex if "j" in line else float))
+        except ValueError as error:
+            raise InputError(f"line {number}: {error}") from error
+        if len(rows[-1]) != len(rows[0]):
+            raise InputError(f"line {number} has {len(rows[-1])} numbers, the first row {len(rows[0])}")
+    if not rows:
+        raise InputError("holds no rows of numbers")
+    if np.array_equal(rows[0], np.arange(len(rows[0])) + rows[0][0]) and len(rows[0]) > 2:
+        raise InputError("its first row counts the columns: save it without a header or an index")
+    return np.array(rows)

@@ -1,0 +1,131 @@
+"""From an array as it was stored to a complex field."""
+
+import logging
+
+import numpy as np
+
+from holodepth.errors import InputError
+from holodepth.optics import MAX_SIDE, MIN_SIDE, Hologram, Optics
+
+OFF_AXIS_SHARE = 0.25  # of an image's fine structure, in one pair of sidebands
+AMPLITUDES = (1e-30, 1e30)  # float32, with room to focus
+
+log = logging.getLogger("holodepth")
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    sides = sorted(size for size in shape if size != 1)
+    if len(sides) not in (2, 3) or (len(sides) == 3 and sides[0] > 4):
+        raise InputError(f"has shape {shape}, not rows × columns or rows × columns × 3")
+    if sides[-2] < MIN_SIDE or sides[-1] > MAX_SIDE:
+        raise InputError(f"has shape {shape}; sides must be {MIN_SIDE} to {MAX_SIDE} pixels")
+
+
+def as_channels(data: np.ndarray) -> np.ndarray:
+    """(channels, rows, columns), without alpha, and with one channel for grey saved as colour."""
+    if data.dtype.kind not in "biufc":
+        raise InputError(f"holds {data.dtype} values, not numbers")
+    check_shape(data.shape)
+    data = data.squeeze()
+    if data.ndim == 2:
+        return data[None]
+    if data.shape[1] <= 4:
+        raise InputError(f"has shape {data.shape}; colour must be the first or the last axis")
+    channels = np.moveaxis(data, -1, 0) if data.shape[-1] <= 4 else data
+    if len(channels) != 3:
+        if channels[-1].min() != channels[-1].max() or not channels[-1, 0, 0]:
+            raise InputError(f"has shape {data.shape}: {len(channels)} channels, not grey or RGB")
+        channels = channels[:-1]
+    grey = all(np.array_equal(channels[0], other, equal_nan=True) for other in channels[1:])
+    return channels[:1] if grey else channels
+
+
+def check_values(data: np.ndarray) -> None:
+    if not np.isfinite(data).all():
+        raise InputError(f"holds {np.sum(~np.isfinite(data))} NaN or infinite values")
+    if not data.any():
+        raise InputError("is all zeros")
+    if (data == data.flat[0]).all():
+        raise InputError("has the same value at every pixel")
+
+
+def radians(phase: np.ndarray) -> np.ndarray:
+    """An integer type's maximum is one turn, as is 1 in floats that fill 0 to 1 and no more."""
+    if phase.dtype.kind == "b":
+        return phase * np.pi
+    top = float(phase.max())
+    if phase.dtype.kind == "f" and (top <= 7 or (phase != np.rint(phase)).any()):
+        return phase * (2 * np.pi if phase.min() >= 0 and 0.98 < top <= 1 else 1)
+    if phase.dtype.kind == "f" or (phase.dtype.itemsize > 1 and 16 * top < np.iinfo(phase.dtype).max):
+        raise InputError(
+            f"the phase is whole numbers up to {top:g} stored as {phase.dtype}, so one turn is "
+            "unknown: save it in radians, or as 8-bit or 16-bit at full scale"
+        )
+    return phase * (2 * np.pi / np.iinfo(phase.dtype).max)
+
+
+def guess_kind(channels: np.ndarray) -> str:
+    if channels.dtype.kind == "c":
+        return "complex"
+    from holodepth.hologram.sideband import find_sideband
+
+    image = channels[0].astype(np.float64)
+    counts, _ = np.histogram(image, 8)
+    if counts.max() < 1.6 * counts.min():  # no camera image fills its range evenly
+        return "phase"
+    return "off-axis" if find_sideband(image)[1] > OFF_AXIS_SHARE else "inline"
+
+
+def _divided(field: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """Pixels where the background is dark carry no signal, and get the plain wave."""
+    lit = abs(background) > 1e-3 * abs(background).mean()
+    return np.where(lit, field / np.where(lit, background, 1), 1)
+
+
+def _off_axis(image: np.ndarray, background: np.ndarray | None) -> list[np.ndarray]:
+    from holodepth.hologram.sideband import demodulate, find_sideband
+
+    carrier, _ = find_sideband(image)
+    if not carrier:
+        raise InputError("has no off-axis sideband in its spectrum")
+    return [demodulate(one, carrier) for one in (image, background) if one is not None]
+
+
+def _field(image: np.ndarray, kind: str, background: np.ndarray | None) -> np.ndarray:
+    images = [one for one in (image, background) if one is not None]
+    if kind == "complex":
+        fields = images
+    elif kind == "phase":
+        fields = [np.exp(1j * (np.angle(one) if one.dtype.kind == "c" else radians(one))) for one in images]
+    elif image.dtype.kind == "c":
+        raise InputError(f"is complex, but an {kind} hologram is a camera's image")
+    elif kind == "inline":  # a camera records intensity; below zero, a background was subtracted
+        fields = [np.sqrt(one.astype(np.float64) - min(float(one.min()), 0)) for one in images]
+    else:
+        fields = _off_axis(image.astype(np.float64), background)
+    return fields[0] if background is None else _divided(*fields)
+
+
+def to_hologram(
+    data: np.ndarray, optics: Optics, kind: str | None, background: np.ndarray | None = None
+) -> tuple[Hologram, str]:
+    """The hologram, and its kind: as given, or else as the data suggests."""
+    channels = as_channels(data)
+    check_values(channels)
+    if len(channels) != len(optics.wavelengths):
+        wanted = "three wavelengths, for red, green and blue" if len(channels) > 1 else "one wavelength"
+        raise InputError(f"is {'colour' if len(channels) > 1 else 'grey'}: give {wanted}")
+    backgrounds = [None] * len(channels) if background is None else as_channels(background)
+    if background is not None:
+        if np.shape(backgrounds) != channels.shape:
+            raise InputError(f"has shape {data.shape}, but its background {background.shape}")
+        if not np.isfinite(background).all() or not background.any():
+            raise InputError("has a background that is all zeros or holds NaN")
+    if kind is None:
+        kind = guess_kind(channels)
+        if kind != "complex":
+            log.info("taken to be of kind %s; set the kind if it is not", kind)
+    field = np.stack([_field(one, kind, behind) for one, behind in zip(channels, backgrounds, strict=True)])
+    if not AMPLITUDES[0] < abs(field).max() < AMPLITUDES[1]:
+        raise InputError(f"has amplitudes up to {abs(field).max():g}: rescale it to nearer 1")
+    return Hologram(np.ascontiguousarray(field, np.complex64), optics), kind

@@ -1,0 +1,90 @@
+"""The two likeliest surfaces of each cell, from the scorer's output."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad, softplus
+
+from holodepth.learned.evidence import CELL
+
+MODE_REACH = 3  # planes either side of a peak that belong to it
+NEGLIGIBLE = -6.0  # log odds of the second surface against the first
+SAME_SURFACE = 4.0  # planes between neighbouring cells
+
+
+class Candidates(NamedTuple):
+    """Each field is (2, rows, columns) over cells, but `total`, which is (1, rows, columns)."""
+
+    plane: Tensor
+    log_mass: Tensor
+    spread: Tensor
+    total: Tensor  # log mass of all planes
+
+    def picked(self, which: Tensor) -> "Candidates":
+        plane, log_mass, spread = (field.gather(0, which) for field in self[:3])
+        return Candidates(plane, log_mass, spread, self.total)
+
+
+def two_modes(scores: Tensor, core: slice, first_plane: int) -> Candidates:
+    """Modes of `scores` (planes, rows, columns) that peak within `core`. Overwrites `scores`."""
+    offsets = torch.arange(-MODE_REACH, MODE_REACH + 1, device=scores.device)[:, None, None]
+    total, modes = scores[core].logsumexp(0, keepdim=True), []
+    for _ in range(2):
+        planes = scores[core].max(0).indices + core.start + offsets
+        valid = planes.clamp(0, len(scores) - 1)
+        near = scores.gather(0, valid).masked_fill_(valid != planes, -torch.inf)
+        shares = near.softmax(0)
+        mean = (shares * planes).sum(0)
+        spread = (shares * (planes - mean) ** 2).sum(0).sqrt()
+        modes.append((mean + first_plane, near.logsumexp(0), spread))
+        scores.scatter_(0, valid, -1e4)
+    plane, log_mass, spread = (torch.stack(field) for field in zip(*modes, strict=True))
+    return Candidates(plane, log_mass, spread, total)
+
+
+def best_of(first: Candidates, second: Candidates) -> Candidates:
+    """The two likeliest among those of two runs of planes."""
+    both = Candidates(*(torch.cat(pair) for pair in zip(first, second, strict=True)))
+    best = both.log_mass.argmax(0, keepdim=True)
+    same = (both.plane - both.plane.gather(0, best)).abs() <= MODE_REACH
+    runner_up = both.log_mass.masked_fill(same, -torch.inf).argmax(0, keepdim=True)
+    return both.picked(torch.cat([best, runner_up]))._replace(total=both.total.logsumexp(0, True))
+
+
+def near_and_far(candidates: Candidates) -> Candidates:
+    """In order of depth, and twice the same where one surface leaves no doubt."""
+    doubt = candidates.log_mass[1] - candidates.log_mass[0] > NEGLIGIBLE
+    second_is_nearer = candidates.plane[1] < candidates.plane[0]
+    return candidates.picked(torch.stack([doubt & second_is_nearer, doubt & ~second_is_nearer]).long())
+
+
+def describe(candidates: Candidates) -> tuple[Tensor, Tensor]:
+    """Each candidate's plane at every pixel, along its slope, and the refiner's inputs per cell."""
+    plane, log_mass, spread, total = candidates
+    log_share = log_mass - total
+    rows, columns = plane.shape[1:]
+    around = pad(torch.stack([plane, log_share]), (1, 1, 1, 1), mode="replicate")
+    supports, rises = [], []
+    for y, x in ((0, 1), (2, 1), (1, 0), (1, 2)):
+        theirs, their_share = around[:, :, None, y : y + rows, x : x + columns]
+        rise = theirs - plane
+        weight = (their_share - (rise / SAME_SURFACE).square()).exp()
+        supports.append(weight.amax(0))
+        rises.append((weight * rise).sum(0) / (weight.sum(0) + 1e-9))
+    down, across = (
+        (supports[i + 1] * rises[i + 1] - supports[i] * rises[i]) / (supports[i] + supports[i + 1] + 0.01)
+        for i in (0, 2)
+    )
+    within = (torch.arange(CELL, device=plane.device) + 0.5) / CELL - 0.5
+    at = (slice(None), slice(None), None, slice(None), None)
+    pixels = plane[at] + down[at] * within[:, None, None] + across[at] * within
+    cells = [
+        log_share.clamp(min=-9) / 3 + 0.5,
+        spread - 1,
+        *((support + 1e-3).log() / 3 + 0.5 for support in supports),
+        torch.hypot(down, across) / 2,
+        -softplus(-total).clamp(max=9) / 3,
+        (plane[1:] - plane[:1]).log1p() / 2,
+    ]
+    return pixels.reshape(2, rows * CELL, columns * CELL), torch.cat(cells)

@@ -1,0 +1,112 @@
+"""Depth, confidence and the all-in-focus image from the trained networks."""
+
+import functools
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from holodepth.compute.arrays import pad_to_multiples
+from holodepth.compute.device import channels_last, mixed_precision
+from holodepth.errors import InputError
+from holodepth.learned import WEIGHTS
+from holodepth.learned.candidates import Candidates, describe
+from holodepth.learned.evidence import BLOCK, working_planes
+from holodepth.learned.networks import REACH, Refiner, Scorer
+from holodepth.learned.search import find_candidates
+from holodepth.optics import DepthMap, Hologram, Planes
+from holodepth.volume import Volume
+from holodepth.volume.reconstruction import Reconstruction
+from holodepth.volume.sampling import all_in_focus, amplitude_at
+
+SURE = 0.8
+
+
+class Model(nn.Module):
+    def __init__(self, scorer: Scorer, refiner: Refiner) -> None:
+        super().__init__()
+        self.scorer, self.refiner = scorer, refiner
+
+
+@functools.lru_cache(maxsize=2)
+def _load(weights: Path, _modified: int, device: str) -> Model:
+    with torch.device("meta"):  # random weights would only be overwritten
+        model = Model(Scorer(), Refiner())
+    try:
+        model.load_state_dict(load_file(weights), assign=True)
+    except (SafetensorError, RuntimeError) as error:
+        raise InputError(f"{weights}: not weights of this version's networks") from error
+    channels_last(model.float().to(device))
+    return model
+
+
+def close_ups(volume: Volume, planes: Tensor, rms: float) -> Tensor:
+    """Relative amplitude around each candidate's plane: (2 × REACH + 1, candidate, rows, columns)."""
+    _, rows, columns = volume.shape
+    found = amplitude_at(volume, planes[:, :rows, :columns].cpu().numpy(), REACH) / np.float32(rms)
+    return torch.from_numpy(pad_to_multiples(found, BLOCK, BLOCK)).to(planes.device)
+
+
+def refiner_pixels(amplitudes: Tensor) -> Tensor:
+    """How each candidate looks, and how that changes with distance."""
+    logs = (amplitudes + 0.03).log_()
+    centre = logs[REACH].clone()
+    logs.sub_(centre).mul_(3)[REACH] = 1.5 * centre + 0.5
+    return logs.flatten(0, 1)
+
+
+def _settle(refiner: Refiner, volume: Volume, candidates: Candidates, rms: float) -> Tensor:
+    """Plane, confidence and amplitude of every pixel."""
+    planes, cells = describe(candidates)
+    amplitudes = close_ups(volume, planes, rms)
+    with mixed_precision(str(planes.device)):
+        far, *corrections, right = refiner(refiner_pixels(amplitudes)[None], cells[None])[0]
+    plane = torch.where(far > 0, planes[1] + corrections[1], planes[0] + corrections[0])
+    amplitude = torch.where(far > 0, amplitudes[REACH, 1], amplitudes[REACH, 0]) * rms
+    return torch.stack([plane, right.sigmoid(), amplitude])[:, : volume.shape[1], : volume.shape[2]]
+
+
+def _search(hologram: Hologram, planes: Planes, padding: bool, weights: Path) -> tuple[Model, Reconstruction, Candidates]:
+    device = str(hologram.field.device)
+    model = _load(weights, weights.stat().st_mtime_ns, device)
+    volume = Reconstruction(hologram, working_planes(hologram, planes), padding)
+    with mixed_precision(device):
+        return model, volume, find_candidates(model.scorer, volume, hologram.rms)
+
+
+def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Planes, int]:
+    """The networks expect occluders at the lower planes, so a scene at negative z is mirrored."""
+    if planes.z_min + planes.z_max >= 0:
+        return hologram, planes, 1
+    mirrored = replace(hologram, field=hologram.field.conj())
+    return mirrored, Planes(-planes.z_max, -planes.z_min, planes.count), -1
+
+
+@torch.inference_mode()
+def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
+    """The distance of every cell that surely has a surface in this range."""
+    forward, searched, sign = _facing_forward(hologram, planes)
+    _, volume, candidates = _search(forward, searched, True, WEIGHTS)
+    sure = candidates.log_mass[0] - softplus(candidates.total[0]) > math.log(SURE)
+    distances = sign * volume.planes.distance(candidates.plane[0][sure].double().cpu().numpy())
+    return distances[(distances >= planes.z_min) & (distances <= planes.z_max)]
+
+
+@torch.inference_mode()
+def learned_depth(
+    hologram: Hologram, planes: Planes, padding: bool = True, weights: Path | None = None
+) -> DepthMap:
+    forward, searched, sign = _facing_forward(hologram, planes)
+    model, volume, candidates = _search(forward, searched, padding, weights or WEIGHTS)
+    index, confidence, amplitude = _settle(model.refiner, volume, candidates, hologram.rms).cpu().numpy()
+    unbounded = sign * volume.planes.distance(index)
+    depth = unbounded.clip(planes.z_min, planes.z_max)
+    confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
+    image = amplitude.copy() if len(hologram.field) == 1 else all_in_focus(forward, volume.planes, index, padding)
+    return DepthMap(depth, confidence, image, planes)

@@ -1,0 +1,138 @@
+"""What the network sees of a volume: eight statistics of each 4×4 cell of each plane."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from holodepth.compute import lanes
+from holodepth.compute.arrays import Array, is_tensor, pad_to_multiples, to_numpy
+from holodepth.compute.lanes import WIDTH, Delay, Memory, Traced
+from holodepth.compute.threads import in_parallel, shares
+from holodepth.optics import Hologram, Planes
+from holodepth.propagation import fft2
+from holodepth.volume import Volume
+
+CELL = 4
+FEATURES = 8
+BLOCK = 64  # pixels: the network's coarsest grid
+PLANE_BLOCK = 16  # the same along z
+
+# Plane spacing in depths of focus: what the network gets if it can, and what it was trained on.
+USUAL_STEP = 0.75
+TRAINED_STEPS = (0.4, 0.95)
+MIN_BANDWIDTH = 0.08
+MAX_PLANES = 2048
+
+# The power of amplitude that each term scales with, and its logarithm's rough centre and spread.
+_DEGREES = (0, 2, 2, 2, 1, 2, 4, -1)
+_CENTRES = (-0.8, -2.3, -1.9, -1.9, -1.1, -4.3, 0.8, 0.25)
+_SPREADS = (1.3, 1.3, 1.5, 1.5, 1.0, 1.3, 0.6, 0.25)
+_DARK = 0.01  # of the hologram's rms: nothing fainter counts
+_FLATTEST = 3e-4
+
+
+def _terms(here: Array, left: Array, above: Array, corner: Array, before: Array) -> list[Array]:
+    """Speckle contrast, sharpness, change along z, peaks and nulls, from amplitudes near 1."""
+    across, down = here - left, here - above
+    lifted = here + _DARK
+    return [
+        lifted,
+        lifted**2,
+        across**2,
+        down**2,
+        abs(across - (above - corner)),
+        (here - before) ** 2,
+        (lifted**2) ** 2,
+        1.0 / lifted,
+    ]
+
+
+def bandwidth(hologram: Hologram, distance: float) -> float:
+    """The scene's finest detail, as a share of the finest that the pixels can hold."""
+    power = to_numpy((abs(fft2(hologram.field / hologram.rms)) ** 2).sum(0)).astype(np.float64)
+    second = fourth = 1e-30
+    for axis, size in enumerate(power.shape):
+        frequency, profile = 2 * np.fft.fftfreq(size), power.sum(1 - axis)
+        second += profile @ frequency**2
+        fourth += profile @ frequency**4
+    spectral = math.sqrt(fourth / second * 5 / 3)  # 1 for a flat spectrum
+    aperture = min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30)
+    return max(min(spectral, aperture, 1.0), MIN_BANDWIDTH)
+
+
+def working_planes(hologram: Hologram, planes: Planes) -> Planes:
+    """Planes over the user's range, spaced by the depth of focus: one model serves all optics."""
+    middle, span = (planes.z_min + planes.z_max) / 2, planes.z_max - planes.z_min
+    unit = hologram.optics.depth_of_focus / bandwidth(hologram, middle) ** 2
+    blocks = max(math.ceil(span / (USUAL_STEP * unit * PLANE_BLOCK)), 2)
+    count = min(blocks * PLANE_BLOCK, MAX_PLANES)
+    span = max(span, count * TRAINED_STEPS[0] * unit)
+    return Planes(middle - span / 2, middle + span / 2, count)
+
+
+def evidence(volume: Volume, rms: float) -> Iterator[torch.Tensor]:
+    """Features (planes, FEATURES, rows / CELL, columns / CELL) of each batch, in whole BLOCKs."""
+    before = None
+    for batch in volume:
+        batch = pad_to_multiples(batch, BLOCK, BLOCK)
+        before = batch[1] if before is None else before
+        if is_tensor(batch):
+            means, before = _cell_means(batch / rms, before / rms), batch[-1].clone()
+        else:
+            means, before = _compiled_cell_means(batch, before, rms), batch[-1].copy()
+        yield _logarithms(means)
+
+
+def _logarithms(means: torch.Tensor) -> torch.Tensor:
+    def per_feature(values: tuple[float, ...]) -> torch.Tensor:
+        return means.new_tensor(values)[:, None, None]
+
+    brightness = means[:, :1].clone()
+    squared = brightness.square()
+    means[:, 1:2].sub_(squared).clamp_(min=0)
+    means[:, 1:6].add_(squared, alpha=_FLATTEST)
+    logs = means.log_().addcmul_(brightness.log_(), per_feature(_DEGREES), value=-1)
+    return logs.sub_(per_feature(_CENTRES)).div_(per_feature(_SPREADS))
+
+
+def _cell_means(batch: torch.Tensor, before: torch.Tensor) -> torch.Tensor:
+    padded = torch.nn.functional.pad(batch, (1, 0, 1, 0), mode="replicate")
+    earlier = torch.cat([before[None], batch[:-1]])
+    terms = _terms(batch, padded[:, 1:, :-1], padded[:, :-1, 1:], padded[:, :-1, :-1], earlier)
+    return torch.stack([torch.nn.functional.avg_pool2d(term, CELL) for term in terms], 1)
+
+
+def _compiled_cell_means(batch: np.ndarray, before: np.ndarray, rms: float) -> torch.Tensor:
+    count, rows, columns = batch.shape
+    means = np.empty((count, FEATURES, rows // CELL, columns // CELL), np.float32)
+    average, gain = lanes.kernel(_average_cells), np.float32(1 / rms)
+
+    def work(planes: slice) -> None:
+        for i in range(planes.start, planes.stop):
+            average(batch[i], batch[i - 1] if i else before, gain, means[i])
+
+    in_parallel(work, shares(count))
+    return torch.from_numpy(means)
+
+
+def _average_cells(plane: Memory, before: Memory, gain: Traced, means: Memory) -> None:
+    for cell_y in lanes.loop(0, means.shape[1]):
+        top = cell_y * CELL
+        rows = [lanes.where(top > 0, top - 1, 0)] + [top + dy for dy in range(CELL)]
+        shifts = [Delay(1, plane.item(y, 0) * gain) for y in rows]
+        for cell_x in lanes.loop(0, means.shape[2], WIDTH):
+            columns = []
+            for part in range(CELL):
+                x = cell_x * CELL + part * WIDTH
+                here = [plane[y, x] * gain for y in rows]
+                left = [shift(row) for shift, row in zip(shifts, here, strict=True)]
+                by_row = [
+                    _terms(here[i], left[i], here[i - 1], left[i - 1], before[rows[i], x] * gain)
+                    for i in range(1, CELL + 1)
+                ]
+                columns.append([sum(term[1:], term[0]) for term in zip(*by_row, strict=True)])
+            for feature, sums in enumerate(zip(*columns, strict=True)):
+                total = lanes.pair_sums(lanes.pair_sums(*sums[:2]), lanes.pair_sums(*sums[2:]))
+                means[feature, cell_y, cell_x] = total * (1 / CELL**2)

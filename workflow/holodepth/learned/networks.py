@@ -1,0 +1,114 @@
+"""The two networks: a 3-D U-Net that scores planes, and a 2-D one that settles each pixel."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pixel_shuffle, pixel_unshuffle, relu
+
+from holodepth.learned.evidence import CELL, FEATURES
+
+CANDIDATES = 2
+REACH = 1  # planes either side of a candidate that the refiner looks at
+CELL_INPUTS = 16
+
+
+class Residual(nn.Module):
+    def __init__(self, first: nn.Module, second: nn.Module) -> None:
+        super().__init__()
+        self.first, self.second = first, second
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.second(self.first(x).relu_()).add_(x)
+
+
+class Halve(nn.Module):
+    """A convolution of size and stride 2, as the matrix product that CPUs run much faster."""
+
+    def __init__(self, dimensions: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.mix = nn.Linear(2**dimensions * inputs, outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        dimensions = x.dim() - 2
+        x = x.movedim(1, -1)
+        for axis in range(1, 1 + dimensions):
+            x = x.unflatten(axis, (-1, 2)).movedim(axis + 1, -2)
+        return self.mix(x.flatten(1 + dimensions)).movedim(-1, 1)
+
+
+class Level(nn.Module):
+    """Goes one halving down, works there and below, and adds what it found to its input."""
+
+    def __init__(self, dimensions: int, widths: list[int]) -> None:
+        super().__init__()
+        convolution = nn.Conv3d if dimensions == 3 else nn.Conv2d
+        transposed = nn.ConvTranspose3d if dimensions == 3 else nn.ConvTranspose2d
+        outer, width, *deeper = widths
+
+        def block() -> Residual:
+            return Residual(*(convolution(width, width, 3, padding=1) for _ in range(2)))
+
+        self.path = nn.Sequential(
+            Halve(dimensions, outer, width),
+            block(),
+            *([Level(dimensions, widths[1:]), block()] if deeper else []),
+            transposed(width, outer, 2, stride=2),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.path(x).add_(x)
+
+
+class Scorer(nn.Module):
+    """Log odds that a cell's surface lies at a plane, against there being none among the planes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        width = 32
+        self.stem = nn.Conv2d(2 * FEATURES, width, 4, stride=2, padding=1)
+        self.body = nn.Sequential(
+            nn.Conv3d(width, width, (3, 1, 1), padding=(1, 0, 0)),
+            nn.ReLU(inplace=True),
+            Level(3, [width, 48, 64, 80]),
+            nn.Conv3d(width, width, (1, 3, 3), padding=(0, 1, 1)),
+            nn.ReLU(inplace=True),
+            nn.Conv3d(width, 8, 1),
+        )
+
+    def embed(self, features: Tensor) -> Tensor:
+        """(planes, FEATURES, y, x) → (planes / 2, y / 2, x / 2, width). Needs no other planes."""
+        pairs = features.unflatten(0, (-1, 2)).flatten(1, 2)
+        pairs = pairs.contiguous(memory_format=torch.channels_last)
+        return self.stem(pairs).relu_().permute(0, 2, 3, 1)
+
+    def forward(self, embedded: Tensor) -> Tensor:
+        """(batch, planes / 2, y / 2, x / 2, width) → (batch, planes, y, x)."""
+        batch, planes, rows, columns, _ = embedded.shape
+        x = embedded.permute(0, 4, 1, 2, 3)
+        x = x if torch.is_autocast_enabled(x.device.type) else x.float()
+        for layer in self.body:  # unlike calling it, lets go of each large tensor once it is used
+            x = layer(x)
+        folded = x.unflatten(1, (2, 2, 2))
+        scores = folded.permute(0, 4, 1, 5, 2, 6, 3).reshape(batch, 2 * planes, 2 * rows, -1)
+        return 4 * scores.float() - 6  # starts near the prior, with room for sharp peaks
+
+
+class Refiner(nn.Module):
+    """Per pixel: log odds of the far candidate, a correction to each, and log odds of being right."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        width, inner = 32, 48
+        self.pixels = nn.Conv2d(4 * CANDIDATES * (2 * REACH + 1), width, 3, padding=1)
+        self.cells = nn.ConvTranspose2d(CELL_INPUTS, width, CELL // 2, stride=CELL // 2)
+        self.body = nn.Sequential(
+            Residual(nn.Conv2d(width, width, 3, padding=1), nn.Conv2d(width, width, 3, padding=1)),
+            Level(2, [width, inner, inner, inner]),
+            Residual(nn.Conv2d(width, width, 3, padding=1), nn.Conv2d(width, width, 3, padding=1)),
+            nn.Conv2d(width, 4 * (CANDIDATES + 2), 1),
+        )
+
+    def forward(self, pixels: Tensor, cells: Tensor) -> Tensor:
+        layout = torch.channels_last
+        joined = self.pixels(pixel_unshuffle(pixels, 2).contiguous(memory_format=layout))
+        joined = relu(joined + self.cells(cells.contiguous(memory_format=layout)))
+        return pixel_shuffle(self.body(joined).float().contiguous(), 2)

@@ -1,0 +1,58 @@
+"""Run the scorer over a volume of any size, in overlapping pieces."""
+
+import torch
+from torch import Tensor
+
+from holodepth.compute.threads import spans
+from holodepth.learned.candidates import Candidates, best_of, near_and_far, two_modes
+from holodepth.learned.evidence import BLOCK, CELL, evidence
+from holodepth.learned.networks import Scorer
+from holodepth.volume import Volume
+
+# In the scorer's own grid, whose step is 2 planes and 8 pixels. All are multiples of its coarsest.
+RUN, RUN_OVERLAP = 128, 16
+TILE_OVERLAP = 16
+VOXELS_AT_ONCE = 128**3
+ALIGNMENT = BLOCK // (2 * CELL)
+
+
+def _pieces(length: int, size: int, overlap: int) -> list[tuple[slice, slice]]:
+    """Overlapping spans of at most `size`, each with the core that it answers for."""
+    if length <= size:
+        return [(slice(0, length), slice(0, length))]
+    cores = spans(length, size - 2 * overlap)
+    return [(slice(max(c.start - overlap, 0), min(c.stop + overlap, length)), c) for c in cores]
+
+
+def _cells_within(piece: slice, core: slice) -> slice:
+    return slice(2 * (core.start - piece.start), 2 * (core.stop - piece.start))
+
+
+def _search_run(scorer: Scorer, embedded: list[Tensor], core: slice, first_plane: int) -> Candidates:
+    rows, columns, _ = embedded[0].shape
+    size = int((VOXELS_AT_ONCE / len(embedded)) ** 0.5) // ALIGNMENT * ALIGNMENT
+    strips = []
+    for down, down_core in _pieces(rows, size, TILE_OVERLAP):
+        tiles = []
+        for across, across_core in _pieces(columns, size, TILE_OVERLAP):
+            scores = scorer(torch.stack([pair[down, across] for pair in embedded])[None])[0]
+            scores = scores[:, _cells_within(down, down_core), _cells_within(across, across_core)]
+            tiles.append(torch.cat(two_modes(scores, core, first_plane)))
+        strips.append(torch.cat(tiles, 2))
+    return Candidates(*torch.cat(strips, 1).split(2))
+
+
+def find_candidates(scorer: Scorer, volume: Volume, rms: float) -> Candidates:
+    """The near and the far candidate of each cell. The planes must fill whole PLANE_BLOCKs."""
+    pairs = (pair for batch in evidence(volume, rms) for pair in scorer.embed(batch).bfloat16())
+    held: list[Tensor] = []
+    found, seen = None, 0
+    for run, core in _pieces(volume.shape[0] // 2, RUN, RUN_OVERLAP):
+        held = held[len(held) - (seen - run.start) :] + [next(pairs) for _ in range(seen, run.stop)]
+        seen = run.stop
+        if seen == volume.shape[0] // 2:
+            next(pairs, None)  # lets the volume free its buffers
+        here = _search_run(scorer, held, _cells_within(run, core), 2 * run.start)
+        found = here if found is None else best_of(found, here)
+    assert found is not None
+    return near_and_far(found)

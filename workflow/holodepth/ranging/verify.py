@@ -1,0 +1,28 @@
+"""Keep a depth map from looking trustworthy when its range misses the scene."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from holodepth.optics import DepthMap, Hologram
+
+# Mean confidence, weighted by light, above which the range has plainly caught the scene.
+CONVINCING = 0.35
+DOUBT = 0.1
+
+log = logging.getLogger("holodepth")
+
+
+def doubting_missed_range(result: DepthMap, hologram: Hologram, twin: bool) -> DepthMap:
+    light = np.square(np.atleast_3d(result.all_in_focus) / np.float32(hologram.rms)).sum(-1) + 1e-20
+    if np.average(result.confidence, weights=light) > CONVINCING:
+        return result
+    from holodepth.ranging.autofocus import RangeMissesError, best_distance
+
+    try:
+        best_distance(hologram, result.planes, twin, refine=False)
+    except RangeMissesError as error:
+        log.warning("%s", error)
+        return replace(result, confidence=result.confidence * np.float32(DOUBT))
+    return result

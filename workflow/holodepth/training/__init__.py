@@ -1,0 +1,1 @@
+"""Trains `learned` on generated scenes that share nothing with the evaluation categories."""
