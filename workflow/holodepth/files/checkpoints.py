@@ -1,11 +1,25 @@
 """The state of a long fit, so that an interrupted one carries on."""
 
+import glob
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from holodepth.files.atomic import replacing
+from holodepth.files.atomic import remove_drafts, replacing
+
+
+@contextmanager
+def checkpoint_for(output: Path, task: object) -> Iterator[Path]:
+    """Beside `output`, and named after `task` so that no other fit resumes it. Removed on success."""
+    path = output.with_name(f".{output.name}.{hashlib.sha256(repr(task).encode()).hexdigest()[:16]}.checkpoint")
+    remove_drafts(path)
+    yield path
+    for used in output.parent.glob(f".{glob.escape(output.name)}.*.checkpoint"):
+        used.unlink()
 
 
 def save_checkpoint(path: Path, steps_done: int, parts: list[Any]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from holodepth import __version__
 from holodepth.files.atomic import replacing
-from holodepth.optics import DepthMap, Optics
+from holodepth.optics import DepthMap, Optics, Planes
 
 FORMAT = 1
 POINT_CONFIDENCE = 0.2  # less confident pixels, such as empty background, stay out of a cloud
@@ -119,3 +119,13 @@ def write_depth(path: Path, result: DepthMap, optics: Optics, settings: Record) 
         "planes": result.planes.count,
     }
     WRITERS[path.suffix.lower()](path, result, record | settings)
+
+
+def read_depth(path: Path) -> tuple[DepthMap, Record]:
+    """From OME-Zarr."""
+    from holodepth.files.stores import read_store
+
+    (depth, confidence, image), attributes = read_store(path, "depth", "confidence", "all_in_focus")
+    record = attributes["settings"]
+    planes = Planes(record["z_min"], record["z_max"], record["planes"])
+    return DepthMap(depth, confidence, np.moveaxis(image, 0, -1) if image.ndim == 3 else image, planes), record

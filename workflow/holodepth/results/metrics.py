@@ -7,6 +7,11 @@ from holodepth.optics import Planes
 GROSS_PLANES = 3  # an error, or a step between neighbours, above this is gross
 EDGE_REACH = 4  # pixels
 
+COLUMNS = (
+    *("method", "measure", "patch", "l1_planes", "l1_um", "median_planes", "share_over_3_planes"),
+    *("l1_edge_planes", "l1_confident_planes"),
+)
+
 
 def near_edges(truth: np.ndarray) -> np.ndarray:
     """Pixels within EDGE_REACH of a gross step between two known depths, given in planes."""

@@ -1,14 +1,18 @@
 """An image and a depth map of a scene, by orthographic ray casting."""
 
-import importlib
-
 import numpy as np
 from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
 
-from holodepth.scene import CATEGORIES
-from holodepth.scene.solids import Solid
+from holodepth.scene import cars, dices, piano, table, woods
 
+CATEGORIES = {
+    "Piano": piano.build,
+    "Table": table.build,
+    "Woods": woods.build,
+    "Cars": cars.build,
+    "Dices": dices.build,
+}
 FRAME_FILL = 0.92
 DEPTH_FILL = 0.92
 ELEVATIONS = (12, 42)  # degrees
@@ -18,7 +22,7 @@ AMBIENT = 0.5
 
 def _camera(category: str, view: int) -> np.ndarray:
     """Rows are the directions right, down and away."""
-    rng = np.random.default_rng([CATEGORIES.index(category), view])
+    rng = np.random.default_rng([list(CATEGORIES).index(category), view])
     azimuth, elevation = rng.uniform(0, 2 * np.pi), np.radians(rng.uniform(*ELEVATIONS))
     right = np.array([np.cos(azimuth), np.sin(azimuth), 0])
     away = np.cross([0, 0, 1], right) * np.cos(elevation) - [0, 0, np.sin(elevation)]
@@ -29,7 +33,7 @@ def render(
     category: str, view: int, size: int, z_min: float, z_max: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Amplitude (0 to 1) and depth (NaN on the black background), each size × size."""
-    solids: list[Solid] = importlib.import_module(f"holodepth.scene.{category.lower()}").build()
+    solids = CATEGORIES[category]()
     camera = _camera(category, view)
     triangles = np.concatenate([solid.vertices[solid.faces] for solid in solids]) @ camera.T
     owners = np.repeat(np.arange(len(solids)), [len(solid.faces) for solid in solids])

@@ -1,0 +1,33 @@
+# The tested versions. launch.py installs these, and so does Snakemake's `--sdm conda`.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - charset-normalizer==3.5.3
+      - embreex==4.4.0.post1
+      - h5py==3.16.0
+      - imagecodecs==2026.3.6
+      - jsonschema==4.26.0
+      - llvmlite==0.50.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numcodecs==0.16.6
+      - numpy==2.4.6
+      - openexr==3.5.5
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - psutil==7.2.2
+      - pywavelets==1.9.0
+      - pyyaml==6.0.5
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - snakemake==9.27.2
+      - snakemake-executor-plugin-slurm==2.8.0
+      - tifffile==2026.3.3
+      - torch==2.13.0
+      - tqdm==4.70.2
+      - trimesh==5.2.6
+      - zarr==3.1.6

@@ -1,0 +1,33 @@
+"""What the three fusion jobs share. Their inputs are the hologram, then any maps."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from holodepth.compute.device import choose_device, on_device
+from holodepth.files.holograms import StoredHologram
+from holodepth.files.outputs import write_depth
+from holodepth.files.stores import read_store
+from holodepth.jobs import Job
+from holodepth.optics import DepthMap
+from holodepth.ranging.verify import doubting_missed_range
+
+
+class Fusing:
+    def __init__(self, job: Job) -> None:
+        self._job, self._stored = job, StoredHologram(job.inputs[0])
+        self._on_host = self._stored.hologram()
+        self.device = choose_device(job.device)
+        self.hologram = replace(self._on_host, field=on_device(self._on_host.field, self.device))
+        self.planes = self._stored.planes(job.settings["planes"])
+        self.padding: bool = job.settings["padding"]
+
+    def maps(self, *kinds: str) -> list[np.ndarray]:
+        return [one for path in self._job.inputs[1:] for one in read_store(path, *kinds)[0]]
+
+    def save(self, result: DepthMap) -> None:
+        output, kind = self._job.outputs[0], self._stored.attributes["kind"]
+        result = doubting_missed_range(result, self._on_host, twin=kind == "inline")
+        record = {key: value for key, value in self._job.settings.items() if key != "job"}
+        record |= {"method": output.stem, "kind": kind, "device": self.device}
+        write_depth(output, result, self.hologram.optics, record)

@@ -1,0 +1,7 @@
+from holodepth.jobs import Job
+from holodepth.plan.layout import Plan
+from holodepth.results.tables import write_tables
+
+
+def run(job: Job) -> None:
+    write_tables(Plan(job.settings["config"]), failures={})

@@ -1,0 +1,7 @@
+"""What the Snakefile needs to know. Every job on a cluster parses it, so imports here stay light."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+# A wheel carries the workflow inside the package; a checkout has it around the package.
+PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]

@@ -1,0 +1,38 @@
+"""When a run ends in error: name the holograms that failed, and tabulate the rest."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from holodepth.plan.layout import Plan
+
+MOST_NAMED = 20
+
+
+def _last_words(job: Any) -> str:
+    """Why a job failed. One that was never started has no log, or an old one that ends in `done`."""
+    logs = [Path(log) for log in job.log if Path(log).is_file()]
+    lines = [line for log in logs for line in log.read_text(errors="replace").splitlines() if line]
+    return "" if not lines or lines[-1] == "done" else f"{job.rule.name}: {lines[-1]}"
+
+
+def report_failures(plan: Plan, unfinished: Iterable[Any]) -> None:
+    """`unfinished` are Snakemake's jobs that were due but did not end well."""
+    jobs = list(unfinished)
+    failures: dict[str, str] = {}
+    for job in jobs:
+        if hologram := job.wildcards.get("hologram"):
+            failures[hologram] = failures.get(hologram) or _last_words(job)
+    failures = {hologram: reason or "did not finish" for hologram, reason in failures.items()}
+    if not failures:
+        return
+    print(f"holodepth: {len(failures)} of {len(plan.samples)} holograms failed:", file=sys.stderr)
+    for hologram in sorted(failures)[:MOST_NAMED]:
+        print(f"  {plan.samples[hologram].name}: {failures[hologram]}", file=sys.stderr)
+    if any(job.rule.name == "tables" for job in jobs):
+        from holodepth.results.tables import write_tables
+
+        Path(plan.tables_complete).unlink(missing_ok=True)  # so that the next run redoes them
+        write_tables(plan, failures)
+        print(f"The tables cover the others; {plan.results}/holograms.csv lists all.", file=sys.stderr)

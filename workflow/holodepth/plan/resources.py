@@ -1,0 +1,125 @@
+"""The memory and time that each rule asks for. They follow the hologram's size, and double on retry."""
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from holodepth import limits
+from holodepth.errors import InputError
+from holodepth.fusion.settings import DipSettings, dip_settings
+from holodepth.plan.layout import Plan
+
+START_UP_MINUTES = 5  # imports and first compilation, on a slow shared disk
+# Stored bytes a pixel, at the least. Other formats hold a complex number.
+_PIXEL_BYTES = {".png": 0.5, ".jpg": 0.2, ".jpeg": 0.2, ".bmp": 1, ".tif": 1, ".tiff": 1, ".exr": 2, ".zip": 3}
+
+Resources = dict[str, Any]
+Estimate = Callable[[int, Any], float]  # from the hologram's pixels and the job's wildcards
+
+SMALL: Resources = {"mem_mb": 1500, "runtime": 15}
+
+
+@functools.cache
+def _pixels(plan: Plan, hologram: str) -> int:
+    """For a user's file, judged by its size: opening every file would make planning slow."""
+    if not plan.config["samples"]:
+        return int(plan.config["scenes"]["size"]) ** 2
+    path = Path(plan.samples[hologram].source["path"])
+    size = sum(file.stat().st_size for file in (path, *path.glob("**/*")) if file.is_file())
+    return int(size / _PIXEL_BYTES.get(path.suffix.lower(), 6))
+
+
+def _sized(plan: Plan, memory: Estimate, seconds: Estimate) -> Resources:
+    """`seconds` is for one core and a hologram of 1024² and 256 planes, with room to spare."""
+
+    def mem_mb(wildcards: Any, attempt: int) -> int:
+        needed = limits.BASE_BYTES + memory(_pixels(plan, wildcards.hologram), wildcards)
+        return math.ceil(needed / 1e6 * 2 ** (attempt - 1))
+
+    def runtime(wildcards: Any, attempt: int) -> int:
+        pixels = _pixels(plan, wildcards.hologram)
+        scale = pixels / 1024**2 * max(plan.plane_count(wildcards.hologram) / 256, 1)
+        return math.ceil((START_UP_MINUTES + scale * seconds(pixels, wildcards) / 60) * 2 ** (attempt - 1))
+
+    return {"mem_mb": mem_mb, "runtime": runtime}
+
+
+def _simple(plan: Plan, memory: Callable[[int], float], seconds: float) -> Resources:
+    return _sized(plan, lambda pixels, _: memory(pixels), lambda *_: seconds)
+
+
+def _learned_bytes(pixels: int) -> int:
+    return limits.volume_bytes(pixels) + limits.learned_bytes(pixels)
+
+
+def scene(plan: Plan) -> Resources:
+    return _simple(plan, lambda pixels: 150 * pixels, 5)
+
+
+def simulate(plan: Plan) -> Resources:
+    return _simple(plan, lambda pixels: 200 * pixels, 30)
+
+
+def read(plan: Plan) -> Resources:
+    return _simple(plan, _learned_bytes, 300)  # it may have to find the range
+
+
+def _focus_job_bytes(plan: Plan, pixels: int) -> int:
+    return limits.volume_bytes(pixels) + limits.focus_bytes(pixels, *map(len, plan.focus_job_axes()))
+
+
+def volume(plan: Plan) -> Resources:
+    # As much as its readers, or it could start where they cannot and overrun the disk budget.
+    return _simple(plan, functools.partial(_focus_job_bytes, plan), 60)
+
+
+def focus(plan: Plan) -> Resources:
+    return _simple(plan, functools.partial(_focus_job_bytes, plan), 40 + 2 * math.prod(map(len, plan.focus_job_axes())))
+
+
+def median(plan: Plan) -> Resources:
+    return _simple(plan, lambda pixels: limits.volume_bytes(pixels) + 150 * pixels, 30)
+
+
+def dip(plan: Plan) -> Resources:
+    @functools.cache
+    def network(method: str) -> DipSettings:
+        return dip_settings(**{key: value for key, value in plan.config["dip"][method].items() if key != "maps"})
+
+    def memory(pixels: int, wildcards: Any) -> int:
+        fit = network(wildcards.method)
+        return limits.volume_bytes(pixels) + limits.dip_bytes(pixels, fit.channels, fit.reduction)
+
+    def seconds(_pixels: int, wildcards: Any) -> float:
+        fit = network(wildcards.method)
+        return 60 + 0.3 * fit.steps * (fit.channels / 128 / fit.reduction) ** 2  # a long fit resumes
+
+    return _sized(plan, memory, seconds)
+
+
+def learned(plan: Plan) -> Resources:
+    return _simple(plan, _learned_bytes, 120)
+
+
+def export(plan: Plan) -> Resources:
+    return _simple(plan, lambda pixels: 250 * pixels, 10)
+
+
+def metrics(plan: Plan) -> Resources:
+    return _simple(plan, lambda pixels: 100 * pixels, 10)
+
+
+def training(plan: Plan, shards: int, hours: float) -> Resources:
+    return {"mem_mb": 2000 + shards * plan.config["training"]["shard_size"], "runtime": int(60 * hours)}
+
+
+def volume_slots(plan: Plan) -> int:
+    """How many temporary volumes the disk budget holds."""
+    if not plan.stores_volumes or plan.config["volume"]["keep"]:
+        return 1
+    largest = max(4 * _pixels(plan, one) * plan.plane_count(one) for one in plan.samples) / 1e9
+    if largest > plan.config["volume"]["budget_gb"]:
+        raise InputError(f"config: volume.budget_gb: one volume alone takes {largest:.2g} GB")
+    return int(plan.config["volume"]["budget_gb"] / largest)

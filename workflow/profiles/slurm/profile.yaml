@@ -1,0 +1,21 @@
+# holodepth run --profile profiles/slurm
+# Edit the account and the two partitions. Nothing else needs to change.
+
+default-resources:
+  slurm_account: my-account
+  slurm_partition: cpu
+
+set-resources:
+  # On a cluster without GPUs, make this line:   dip: &gpu { gpu: 0 }
+  dip: &gpu { slurm_partition: gpu }
+  learned: *gpu
+  fit_scorer: *gpu
+  fit_refiner: *gpu
+
+executor: slurm
+jobs: 200 # in the queue at once
+cores: 8 # a grouped job asks for no more than this
+local-cores: 1
+retries: 2 # each doubles the memory and the time
+latency-wait: 60
+scheduler: greedy

@@ -1,0 +1,49 @@
+VOLUME = f"{WORK}/volumes/{{hologram}}.zarr"
+
+# A volume's job and its readers each hold a slot, and readers go first. So a new volume starts
+# only while every live one has a reader running, and there are never more volumes than slots.
+workflow.register_resource("volume_slots", VOLUME_SLOTS)
+SLOT = int(plan.stores_volumes and not plan.config["volume"]["keep"])
+
+
+rule volume:
+    input:
+        HOLOGRAM,
+    output:
+        temp(directory(VOLUME)) if SLOT else directory(VOLUME),
+    log:
+        f"{LOGS}/volume.log",
+    group:
+        "cpu"
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        **resources.volume(plan),
+        volume_slots=SLOT,
+    params:
+        job=settings.volume(plan),
+    shell:
+        JOB
+
+
+rule focus:
+    input:
+        VOLUME if plan.stores_volumes else HOLOGRAM,
+    output:
+        [directory(path) for path in plan.maps("{hologram}", *plan.focus_job_axes())],
+    log:
+        f"{LOGS}/{plan.focus_job_name()}.log",
+    priority: 1
+    group:
+        "cpu"
+    conda:
+        ENVIRONMENT
+    threads: THREADS
+    resources:
+        **resources.focus(plan),
+        volume_slots=SLOT,
+    params:
+        job=settings.focus(plan),
+    shell:
+        JOB

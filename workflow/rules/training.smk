@@ -1,0 +1,80 @@
+TRAINING = plan.config["training"]
+SHARD = f"{WORK}/training/holograms-{{shard}}.npz"
+PROPOSALS = f"{WORK}/training/proposals-{{shard}}.safetensors"
+# The refiner learns from what the scorer makes of scenes that it has not seen.
+SCORER_SHARDS = range(TRAINING["scorer_shards"])
+REFINER_SHARDS = [SCORER_SHARDS.stop + shard for shard in range(TRAINING["refiner_shards"])]
+
+
+rule training_holograms:
+    output:
+        SHARD,
+    log:
+        f"{WORK}/logs/training/holograms-{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources.training(plan, shards=1, hours=0.2),
+    params:
+        job=settings.training("holograms", size=TRAINING["shard_size"]),
+    shell:
+        JOB
+
+
+rule fit_scorer:
+    input:
+        expand(SHARD, shard=SCORER_SHARDS),
+    output:
+        f"{WORK}/training/scorer.safetensors",
+    log:
+        f"{WORK}/logs/training/scorer.log",
+    conda:
+        ENVIRONMENT
+    threads: max(THREADS, 2)
+    resources:
+        **resources.training(plan, shards=len(SCORER_SHARDS), hours=6),
+        gpu=GPUS,
+    params:
+        job=settings.training("scorer", steps=TRAINING["scorer_steps"]),
+    shell:
+        GPU_JOB
+
+
+rule propose:
+    input:
+        rules.fit_scorer.output,
+        SHARD,
+    output:
+        PROPOSALS,
+    log:
+        f"{WORK}/logs/training/proposals-{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources.training(plan, shards=4, hours=0.2),
+    params:
+        job=settings.training("proposals"),
+    shell:
+        JOB
+
+
+rule fit_refiner:
+    input:
+        rules.fit_scorer.output,
+        expand(PROPOSALS, shard=REFINER_SHARDS),
+    output:
+        f"{RESULTS}/weights.safetensors",
+    log:
+        f"{WORK}/logs/training/refiner.log",
+    conda:
+        ENVIRONMENT
+    threads: max(THREADS, 2)
+    resources:
+        **resources.training(plan, shards=2 * len(REFINER_SHARDS), hours=2),
+        gpu=GPUS,
+    params:
+        job=settings.training("refiner", steps=TRAINING["refiner_steps"]),
+    shell:
+        GPU_JOB
