@@ -1,4 +1,4 @@
-"""Depth maps from holograms: scene → hologram → volume → focus → fusion → metrics → tables."""
+# scene → hologram → volume → focus → fusion → metrics → tables and figures
 
 
 include: "workflow/rules/common.smk"

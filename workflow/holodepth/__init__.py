@@ -11,7 +11,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["DepthMap", "InputError", "estimate_depth", "find_focus"]
 
-_HOMES = {"DepthMap": "optics", "InputError": "errors", "estimate_depth": "api", "find_focus": "api"}
+_HOMES = {
+    "DepthMap": "optics",
+    "InputError": "errors",
+    "estimate_depth": "api",
+    "find_focus": "api",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,12 +12,16 @@ from holodepth.progress import showing_progress
 from holodepth.ranging.verify import doubting_missed_range
 
 
-def depth_of(prepared: Prepared, description: Description, settings: MethodSettings, device: str) -> DepthMap:
+def depth_of(
+    prepared: Prepared, description: Description, settings: MethodSettings, device: str
+) -> DepthMap:
     hologram, method = prepared.hologram, METHODS[settings.method]
     if device == "cpu":
         require_room(hologram, method.memory(hologram.field[0].size, settings))
     planes = planes_to_search(prepared, description, device)
-    result = method.run(replace(hologram, field=on_device(hologram.field, device)), planes, settings)
+    result = method.run(
+        replace(hologram, field=on_device(hologram.field, device)), planes, settings
+    )
     return doubting_missed_range(result, hologram, prepared.has_twin)
 
 
@@ -29,7 +33,9 @@ def focus_of(prepared: Prepared, description: Description) -> float:
 
 
 def _prepare(field: Array, description: Description, background: Array | None) -> Prepared:
-    return prepare(to_numpy(field), description, None if background is None else to_numpy(background))
+    return prepare(
+        to_numpy(field), description, None if background is None else to_numpy(background)
+    )
 
 
 def estimate_depth(
@@ -65,7 +71,9 @@ def estimate_depth(
         result = depth_of(prepared, description, settings, choose_device(device))
     if not is_tensor(field):
         return result
-    depth, confidence, image = (beside(field, one) for one in (result.depth, result.confidence, result.all_in_focus))
+    depth, confidence, image = (
+        beside(field, one) for one in (result.depth, result.confidence, result.all_in_focus)
+    )
     return DepthMap(depth, confidence, image, result.planes)
 
 

@@ -25,7 +25,9 @@ def _metres(value: Lengths, name: str, counts: Sequence[int]) -> tuple[float, ..
         for length in (parse_lengths(part, name) if isinstance(part, str) else [float(part)])  # type: ignore[arg-type]
     )
     if len(lengths) not in counts:
-        raise InputError(f"{name}: give {' or '.join(map(str, counts))}, not {len(lengths)} lengths")
+        raise InputError(
+            f"{name}: give {' or '.join(map(str, counts))}, not {len(lengths)} lengths"
+        )
     return lengths
 
 
@@ -46,7 +48,9 @@ class Description:
         return cls(**{field.name: values.get(field.name) for field in fields(cls)})
 
     def over(self, fallback: Self) -> Self:
-        return replace(fallback, **{key: said for key, said in vars(self).items() if said is not None})
+        return replace(
+            fallback, **{key: said for key, said in vars(self).items() if said is not None}
+        )
 
     def optics(self) -> Optics:
         if self.wavelength is None or self.pitch is None:

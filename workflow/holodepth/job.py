@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    spec = importlib.util.spec_from_file_location("holodepth", Path(__file__).with_name("__init__.py"))
+    spec = importlib.util.spec_from_file_location(
+        "holodepth", Path(__file__).with_name("__init__.py")
+    )
     assert spec is not None and spec.loader is not None
     sys.modules["holodepth"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["holodepth"])

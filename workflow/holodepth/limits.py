@@ -52,4 +52,6 @@ def available_memory() -> int:
 
 def require_memory(needed: int, job: str) -> None:
     if needed > (available := available_memory()):
-        raise InputError(f"{job} needs about {needed / 1e9:.1f} GB of memory; {available / 1e9:.1f} GB is free")
+        raise InputError(
+            f"{job} needs about {needed / 1e9:.1f} GB of memory; {available / 1e9:.1f} GB is free"
+        )

@@ -8,8 +8,8 @@ import numpy as np
 
 from holodepth import limits
 from holodepth.errors import InputError
-from holodepth.fusion.settings import dip_settings
 from holodepth.focus import PAPER_MEASURES, PAPER_PATCHES, check_patch
+from holodepth.fusion.settings import dip_settings
 from holodepth.optics import DepthMap, Hologram, Planes
 
 
@@ -49,7 +49,9 @@ def _from_maps(
     patches = PAPER_PATCHES if fuse else (settings.patch, *PAPER_PATCHES)
     found = focus_maps(Reconstruction(hologram, planes, settings.padding), measures, patches)
     extremes = [one for kinds in found.values() for one in kinds[:2]]
-    index = fuse(extremes) if fuse else found[find_measure(settings.measure).name, settings.patch][2]
+    index = (
+        fuse(extremes) if fuse else found[find_measure(settings.measure).name, settings.patch][2]
+    )
     return finish(index, extremes, hologram, planes, settings.padding)
 
 
@@ -60,14 +62,18 @@ def _auto_switch(hologram: Hologram, planes: Planes, settings: MethodSettings) -
 def _median(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
     from holodepth.fusion.median import median
 
-    return _from_maps(hologram, planes, settings, lambda maps: median(maps, str(hologram.field.device)))
+    return _from_maps(
+        hologram, planes, settings, lambda maps: median(maps, str(hologram.field.device))
+    )
 
 
 def _dip(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
     from holodepth.fusion.dip import fuse
 
     preset, device = dip_settings(settings.preset), str(hologram.field.device)
-    return _from_maps(hologram, planes, settings, lambda maps: fuse(maps, planes.count, preset, device))
+    return _from_maps(
+        hologram, planes, settings, lambda maps: fuse(maps, planes.count, preset, device)
+    )
 
 
 def _learned(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
@@ -82,7 +88,10 @@ def _paper_maps_bytes(pixels: int, _settings: MethodSettings) -> int:
 
 def _dip_bytes(pixels: int, settings: MethodSettings) -> int:
     preset = dip_settings(settings.preset)
-    return max(_paper_maps_bytes(pixels, settings), limits.dip_bytes(pixels, preset.channels, preset.reduction))
+    return max(
+        _paper_maps_bytes(pixels, settings),
+        limits.dip_bytes(pixels, preset.channels, preset.reduction),
+    )
 
 
 class Method(NamedTuple):

@@ -19,7 +19,9 @@ def showing_progress(show: bool = True) -> Iterator[None]:
         _showing.reset(token)
 
 
-def tracked(items: Iterable[Item], label: str, unit: str, total: int | None = None) -> Iterable[Item]:
+def tracked(
+    items: Iterable[Item], label: str, unit: str, total: int | None = None
+) -> Iterable[Item]:
     if not _showing.get():
         return items
     from tqdm import tqdm

@@ -41,15 +41,26 @@ def run(options: Namespace) -> int:
     outputs = outputs_for(files, options.output, options.format, WRITERS)
     backgrounds: list[Path] = [options.background] if options.background else []
     check_outputs([path for paths in outputs for path in paths], files + backgrounds)
-    used = {name: value for name, value in asdict(settings).items() if _BELONGS_TO.get(name, settings.method) == settings.method}
+    used = {
+        name: value
+        for name, value in asdict(settings).items()
+        if _BELONGS_TO.get(name, settings.method) == settings.method
+    }
 
     done = 0
     for file, paths in zip(files, outputs, strict=True):
         with reporting_failure(file), showing_progress(not options.quiet):
             prepared, description = load_hologram(file, given, options.variable, options.background)
             result = depth_of(prepared, description, settings, device)
-            source = {"file": file.name, "kind": prepared.kind, "variable": options.variable, "background": options.background and options.background.name}
+            source = {
+                "file": file.name,
+                "kind": prepared.kind,
+                "variable": options.variable,
+                "background": options.background and options.background.name,
+            }
             for path in paths:
-                write_depth(path, result, prepared.hologram.optics, used | source | {"device": device})
+                write_depth(
+                    path, result, prepared.hologram.optics, used | source | {"device": device}
+                )
             done += 1
     return 0 if done == len(files) else 1

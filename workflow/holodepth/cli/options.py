@@ -20,11 +20,20 @@ class _Parser(argparse.ArgumentParser):
 def _add_optics(parser: argparse.ArgumentParser, required: bool) -> None:
     group = parser.add_argument_group("optics", "Lengths carry a unit: m, cm, mm, um, nm or pm.")
     add = group.add_argument
-    add("--wavelength", required=required, action="append", help="in vacuum: 532nm, or 640nm,532nm,473nm for RGB")
+    add(
+        "--wavelength",
+        required=required,
+        action="append",
+        help="in vacuum: 532nm, or 640nm,532nm,473nm for RGB",
+    )
     add("--pitch", required=required, help="6um; or down, then across: 6um,8um")
     add("--medium-index", type=float, metavar="N", help="refractive index (default: 1)")
     add("--z-min", required=required, help="lower end of the depth range, as in -0.32m")
-    add("--z-max", required=required, help="upper end" + ("" if required else "; without both, they are found"))
+    add(
+        "--z-max",
+        required=required,
+        help="upper end" + ("" if required else "; without both, they are found"),
+    )
 
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +47,14 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
 def _add_depth(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", type=Path, metavar="FILE", help="holograms, or folders of them")
-    add("-o", "--output", required=True, type=Path, metavar="OUT", help="a .npz, .zarr, .tif, .ply or .png; or a folder")
+    add(
+        "-o",
+        "--output",
+        required=True,
+        type=Path,
+        metavar="OUT",
+        help="a .npz, .zarr, .tif, .ply or .png; or a folder",
+    )
     add("--format", default="npz", help="what to write into a folder, as in npz,png (default: npz)")
     add("-q", "--quiet", action="store_true", help="no progress bar")
     _add_reading(parser)
@@ -48,18 +64,43 @@ def _add_depth(parser: argparse.ArgumentParser) -> None:
     add("--measure", help=f"for auto-switch (default: {MethodSettings.measure})")
     add("--patch", type=int, metavar="N", help=f"for auto-switch (default: {MethodSettings.patch})")
     add("--measures-from", type=Path, metavar="FILE.py", help="run this file, which adds measures")
-    add("--preset", type=str.lower, choices=PRESETS, help=f"for dip (default: {MethodSettings.preset})")
-    add("--no-padding", dest="padding", action="store_false", help="let light wrap round, as the paper does")
+    add(
+        "--preset",
+        type=str.lower,
+        choices=PRESETS,
+        help=f"for dip (default: {MethodSettings.preset})",
+    )
+    add(
+        "--no-padding",
+        dest="padding",
+        action="store_false",
+        help="let light wrap round, as the paper does",
+    )
     add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
 
 
 def _add_simulate(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("image", type=Path, metavar="IMAGE", help="the scene's amplitude")
-    add("depth", type=Path, metavar="DEPTH", help="metres within the range, or levels to stretch over it")
+    add(
+        "depth",
+        type=Path,
+        metavar="DEPTH",
+        help="metres within the range, or levels to stretch over it",
+    )
     add("-o", "--output", required=True, type=Path, metavar="OUT", help="a .npz or .zarr")
-    add("--near", choices=("low", "high"), default="low", help="which levels of DEPTH are near (default: low)")
-    add("--empty", type=float, metavar="VALUE", help="the value of DEPTH, besides NaN, that means no surface")
+    add(
+        "--near",
+        choices=("low", "high"),
+        default="low",
+        help="which levels of DEPTH are near (default: low)",
+    )
+    add(
+        "--empty",
+        type=float,
+        metavar="VALUE",
+        help="the value of DEPTH, besides NaN, that means no surface",
+    )
     add("--layers", type=int, default=251, metavar="N")
     add("--planes", type=int, metavar="N", help="stored, for `holodepth depth` to use")
     add("--seed", type=int, default=0)

@@ -20,10 +20,16 @@ def holograms_in(paths: Sequence[Path], kind: str | None, background: Path | Non
         if not _is_folder(path):
             files.append(path)
             continue
-        known = [one for one in sorted(path.iterdir()) if one.suffix.lower() in FORMATS and not one.name.startswith(".")]
+        known = [
+            one
+            for one in sorted(path.iterdir())
+            if one.suffix.lower() in FORMATS and not one.name.startswith(".")
+        ]
         if not known:
             raise InputError(f"{path}: holds no file of a known format")
-        files += [one for one in known if not (background and one.resolve() == background.resolve())]
+        files += [
+            one for one in known if not (background and one.resolve() == background.resolve())
+        ]
     firsts: dict[frozenset[Path], Path] = {}
     for file in files:
         pair = paired_files(file).values() if kind in (None, "complex") else ()
@@ -31,7 +37,9 @@ def holograms_in(paths: Sequence[Path], kind: str | None, background: Path | Non
     return list(firsts.values())
 
 
-def outputs_for(files: Sequence[Path], output: Path, formats: str, known: Collection[str]) -> list[list[Path]]:
+def outputs_for(
+    files: Sequence[Path], output: Path, formats: str, known: Collection[str]
+) -> list[list[Path]]:
     if output.suffix.lower() in known and not _is_folder(output):
         if len(files) > 1:
             raise InputError(f"-o {output}: {len(files)} holograms need a folder, not one file")
@@ -55,12 +63,19 @@ def _identity(path: Path) -> tuple[int, int]:
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     """No output may be, hold or lie within an input, or replace a folder that is not a result."""
-    inputs = [one.resolve() for file in inputs for one in (file, *paired_files(file).values()) if one.exists()]
+    inputs = [
+        one.resolve()
+        for file in inputs
+        for one in (file, *paired_files(file).values())
+        if one.exists()
+    ]
     read = {_identity(path) for path in inputs}
     holding = {_identity(folder) for path in inputs for folder in path.parents}
     for output in outputs:
         existing = [one for one in (output.resolve(), *output.resolve().parents) if one.exists()]
-        if read & set(map(_identity, existing)) or (output.exists() and _identity(output) in holding):
+        if read & set(map(_identity, existing)) or (
+            output.exists() and _identity(output) in holding
+        ):
             raise InputError(f"{output}: would overwrite an input")
         if output.is_dir() and any(output.iterdir()):
             header = output / "zarr.json"

@@ -20,7 +20,9 @@ class _Findings(logging.Handler):
         self.lines: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.lines.append(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        self.lines.append(
+            ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        )
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from holodepth.plan import PROJECT
 
 
 def _hold_lock(folder: Path) -> None:
-    """In place of Snakemake's lock, which a killed run leaves behind. This one ends with the process."""
+    """Unlike Snakemake's lock, which a killed run leaves behind, this ends with the process."""
     (folder / ".snakemake").mkdir(parents=True, exist_ok=True)
     lock = os.open(folder / ".snakemake/holodepth.lock", os.O_CREAT | os.O_RDWR, 0o666)
     try:

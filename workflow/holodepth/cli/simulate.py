@@ -23,7 +23,7 @@ log = logging.getLogger("holodepth")
 def _amplitude(image: np.ndarray, colours: int) -> np.ndarray:
     if image.dtype.kind == "c":
         raise InputError("is complex, not an image")
-    channels = as_channels(image).astype(np.float32)
+    channels: np.ndarray = as_channels(image).astype(np.float32)
     if not np.isfinite(channels).all() or channels.min() < 0 or not channels.any():
         raise InputError("is all zeros, or holds negative or NaN values")
     if len(channels) > colours:
@@ -46,7 +46,9 @@ def _metres(stored: np.ndarray, planes: Planes, near: str, empty: float | None) 
     nearest, farthest = sorted((planes.z_min, planes.z_max), reverse=planes.z_max <= 0)
     first, last = (nearest, farthest) if near == "low" else (farthest, nearest)
     log.info("depth levels %g to %g were placed at %g m to %g m", low, high, first, last)
-    return first + (last - first) * ((levels - low) / (high - low) if high > low else levels * 0 + 0.5)
+    return first + (last - first) * (
+        (levels - low) / (high - low) if high > low else levels * 0 + 0.5
+    )
 
 
 def run(options: Namespace) -> int:
@@ -62,9 +64,13 @@ def run(options: Namespace) -> int:
         amplitude = _amplitude(read_image(options.image), len(optics.wavelengths))
         require_memory(volume_bytes(amplitude[0].size, len(amplitude)), "its hologram")
     with naming(options.depth):
-        depth = _metres(read_image(options.depth, usual_name="depth"), planes, options.near, options.empty)
+        depth = _metres(
+            read_image(options.depth, usual_name="depth"), planes, options.near, options.empty
+        )
         if depth.shape != amplitude.shape[1:]:
             raise InputError(f"is {depth.shape} pixels, but the image is {amplitude.shape[1:]}")
     hologram, truth = simulate(amplitude, depth, optics, options.layers, options.seed)
-    write_hologram(options.output, hologram, planes, truth, layers=options.layers, seed=options.seed)
+    write_hologram(
+        options.output, hologram, planes, truth, layers=options.layers, seed=options.seed
+    )
     return 0

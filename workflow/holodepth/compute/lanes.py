@@ -202,8 +202,8 @@ class Memory:
 
 
 def _wrap(context: Any, kind: Any, value: Any) -> Any:
-    if isinstance(kind, types.BaseTuple):
-        members = zip(kind, cgutils.unpack_tuple(_builder, value), strict=True)
+    if isinstance(kind, types.Tuple | types.UniTuple):
+        members = zip(kind.types, cgutils.unpack_tuple(_builder, value), strict=True)
         return [_wrap(context, *member) for member in members]
     return Memory(context, kind, value) if isinstance(kind, types.Array) else Traced(value)
 

@@ -14,8 +14,10 @@ from holodepth.files.atomic import remove_drafts, replacing
 
 @contextmanager
 def checkpoint_for(output: Path, task: object) -> Iterator[Path]:
-    """Beside `output`, and named after `task` so that no other fit resumes it. Removed on success."""
-    path = output.with_name(f".{output.name}.{hashlib.sha256(repr(task).encode()).hexdigest()[:16]}.checkpoint")
+    """Beside `output`, named after `task` so that no other fit resumes it; gone on success."""
+    path = output.with_name(
+        f".{output.name}.{hashlib.sha256(repr(task).encode()).hexdigest()[:16]}.checkpoint"
+    )
     remove_drafts(path)
     yield path
     for used in output.parent.glob(f".{glob.escape(output.name)}.*.checkpoint"):

@@ -36,7 +36,8 @@ def _attributes(attributes: Any, prefix: str = "") -> Variables:
     return {
         prefix + name: _held(value)
         for name, value in attributes.items()
-        if isinstance(value, plain) or (isinstance(value, list) and all(isinstance(item, plain) for item in value))
+        if isinstance(value, plain)
+        or (isinstance(value, list) and all(isinstance(item, plain) for item in value))
     }
 
 
@@ -59,7 +60,11 @@ def _zip(path: Path) -> Variables:
             with archive.open(name) as member:
                 if suffix == "npy":
                     old = np.lib.format.read_magic(member) == (1, 0)
-                    header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+                    header = (
+                        np.lib.format.read_array_header_1_0
+                        if old
+                        else np.lib.format.read_array_header_2_0
+                    )
                     variables[stem] = Variable(header(member)[0], partial(read, name))
                 elif FORMATS.get(f".{suffix.lower()}") is _text and not name.startswith("__MACOSX"):
                     variables[stem] = _held(read_numbers(member))
@@ -96,7 +101,9 @@ def _hdf5(path: Path, matlab: bool = False) -> Variables:
     def visit(name: str, node: Any) -> None:
         variables.update(_attributes(node.attrs, f"{name}/"))
         if isinstance(node, h5py.Dataset) and node.shape is not None and not name.startswith("#"):
-            variables[name] = Variable(node.shape[::-1] if matlab else node.shape, partial(read, name))
+            variables[name] = Variable(
+                node.shape[::-1] if matlab else node.shape, partial(read, name)
+            )
 
     with h5py.File(path) as file:
         variables = _attributes(file.attrs)
@@ -132,7 +139,11 @@ def _png(path: Path) -> Variables:
     from imagecodecs import png_decode  # Pillow would cut 16-bit colour to 8 bits
 
     data = path.read_bytes()
-    width, height = np.frombuffer(data, ">u4", 2, offset=16).tolist() if data[1:4] == b"PNG" else png_decode(data).shape[:2]
+    width, height = (
+        np.frombuffer(data, ">u4", 2, offset=16).tolist()
+        if data[1:4] == b"PNG"
+        else png_decode(data).shape[:2]
+    )
     return {path.stem: Variable((height, width), partial(png_decode, data))}
 
 
@@ -147,7 +158,10 @@ def _exr(path: Path) -> Variables:
     import OpenEXR
 
     with OpenEXR.File(str(path)) as file:
-        return {name: _held(channel.pixels.astype(np.float32)) for name, channel in file.channels().items()}
+        return {
+            name: _held(channel.pixels.astype(np.float32))
+            for name, channel in file.channels().items()
+        }
 
 
 def _text(path: Path) -> Variables:

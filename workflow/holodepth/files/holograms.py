@@ -29,7 +29,9 @@ def write_hologram(
         write_store(path, images, numbers)
         return
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, format=FORMAT, holodepth=__version__, **images, **numbers)
+        np.savez(
+            file, allow_pickle=False, format=FORMAT, holodepth=__version__, **images, **numbers
+        )
 
 
 class StoredHologram:

@@ -36,7 +36,9 @@ class Recording:
 
 
 def _images(variables: Variables) -> list[str]:
-    return [name for name, one in variables.items() if sum(size >= MIN_SIDE for size in one.shape) >= 2]
+    return [
+        name for name, one in variables.items() if sum(size >= MIN_SIDE for size in one.shape) >= 2
+    ]
 
 
 def _read(variable: Variable) -> np.ndarray:
@@ -68,7 +70,9 @@ def _joined(parts: dict[str, np.ndarray]) -> np.ndarray:
         shapes = " and ".join(f"{part} {data.shape}" for part, data in parts.items())
         raise InputError(f"the two parts of the pair do not match: {shapes}")
     if "phase" in channels:
-        return channels["amplitude"] * np.exp(1j * radians(channels["phase"]))
+        amplitude = channels["amplitude"]
+        full_scale = np.iinfo(amplitude.dtype).max if amplitude.dtype.kind == "u" else 1
+        return amplitude / full_scale * np.exp(1j * radians(channels["phase"]))
     if any(one.dtype.kind == "u" for one in channels.values()):
         raise InputError("real and imaginary parts are unsigned, so their zero is unknown")
     return channels["real"] + 1j * channels["imaginary"]
@@ -80,9 +84,13 @@ def _stored(variables: Variables, given: Description) -> Description:
         if getattr(given, key.removeprefix("row_")) is not None:
             continue
         found = {
-            name: tuple(item.decode() if isinstance(item, bytes) else item for item in variable.read().ravel().tolist())
+            name: tuple(
+                item.decode() if isinstance(item, bytes) else item
+                for item in variable.read().ravel().tolist()
+            )
             for name, variable in variables.items()
-            if name.rpartition("/")[2].lower().replace("_", "") in names and 0 < np.prod(variable.shape) <= 16
+            if name.rpartition("/")[2].lower().replace("_", "") in names
+            and 0 < np.prod(variable.shape) <= 16
         }
         if len(set(found.values())) > 1:
             raise InputError(f"stores more than one {key} ({', '.join(found)}): give it yourself")
@@ -119,7 +127,12 @@ def read_recording(path: Path, given: Description, variable: str | None = None) 
         data = _read(variables[names[0]])
     if whole_field and data.dtype.kind != "c":
         if files := paired_files(path):
-            data = _joined({part: data if file == path else read_image(file, variable) for part, file in files.items()})
+            data = _joined(
+                {
+                    part: data if file == path else read_image(file, variable)
+                    for part, file in files.items()
+                }
+            )
         elif other := missing_part(path.stem):
             raise InputError(f"has no {other} file beside it; if it stands alone, give its kind")
     return Recording(data, _stored(variables, given))

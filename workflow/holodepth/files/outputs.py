@@ -18,7 +18,11 @@ Record = dict[str, Any]
 
 
 def _images(result: DepthMap) -> dict[str, np.ndarray]:
-    return {"depth": result.depth, "confidence": result.confidence, "all_in_focus": result.all_in_focus}
+    return {
+        "depth": result.depth,
+        "confidence": result.confidence,
+        "all_in_focus": result.all_in_focus,
+    }
 
 
 def _npz(path: Path, result: DepthMap, record: Record) -> None:
@@ -33,17 +37,26 @@ def _ome_zarr(path: Path, result: DepthMap, record: Record) -> None:
         name: np.moveaxis(image, -1, 0) if image.ndim == 3 else image
         for name, image in _images(result).items()
     }
-    axes = [{"name": "c", "type": "channel"}] + [{"name": name, "type": "space", "unit": "micrometer"} for name in "yx"]
+    axes = [{"name": "c", "type": "channel"}] + [
+        {"name": name, "type": "space", "unit": "micrometer"} for name in "yx"
+    ]
     scale = [1.0] + [round(pitch * 1e6, 12) for pitch in record["pitch"]]
     multiscales = [
         {
             "name": name,
             "axes": axes[-image.ndim :],
-            "datasets": [{"path": name, "coordinateTransformations": [{"type": "scale", "scale": scale[-image.ndim :]}]}],
+            "datasets": [
+                {
+                    "path": name,
+                    "coordinateTransformations": [{"type": "scale", "scale": scale[-image.ndim :]}],
+                }
+            ],
         }
         for name, image in images.items()
     ]
-    write_store(path, images, {"ome": {"version": "0.5", "multiscales": multiscales}, "settings": record})
+    write_store(
+        path, images, {"ome": {"version": "0.5", "multiscales": multiscales}, "settings": record}
+    )
 
 
 def _tiff(path: Path, result: DepthMap, record: Record) -> None:
@@ -69,10 +82,24 @@ def display_image(amplitude: np.ndarray) -> np.ndarray:
 
 def _ply(path: Path, result: DepthMap, record: Record) -> None:
     kept = np.nonzero(result.confidence >= POINT_CONFIDENCE)
-    y, x = ((at - (size - 1) / 2) * pitch for at, size, pitch in zip(kept, result.depth.shape, record["pitch"], strict=True))
+    y, x = (
+        (at - (size - 1) / 2) * pitch
+        for at, size, pitch in zip(kept, result.depth.shape, record["pitch"], strict=True)
+    )
     red, green, blue = np.rint(display_image(result.all_in_focus)[kept] * 255).astype(np.uint8).T
-    columns = {"x": x, "y": y, "z": result.depth[kept], "red": red, "green": green, "blue": blue, "confidence": result.confidence[kept]}
-    types = {name: ("uchar", "u1") if one.dtype == np.uint8 else ("float", "<f4") for name, one in columns.items()}
+    columns = {
+        "x": x,
+        "y": y,
+        "z": result.depth[kept],
+        "red": red,
+        "green": green,
+        "blue": blue,
+        "confidence": result.confidence[kept],
+    }
+    types = {
+        name: ("uchar", "u1") if one.dtype == np.uint8 else ("float", "<f4")
+        for name, one in columns.items()
+    }
     points = np.empty(len(x), [(name, code) for name, (_, code) in types.items()])
     for name, values in columns.items():
         points[name] = values
@@ -128,4 +155,6 @@ def read_depth(path: Path) -> tuple[DepthMap, Record]:
     (depth, confidence, image), attributes = read_store(path, "depth", "confidence", "all_in_focus")
     record = attributes["settings"]
     planes = Planes(record["z_min"], record["z_max"], record["planes"])
-    return DepthMap(depth, confidence, np.moveaxis(image, 0, -1) if image.ndim == 3 else image, planes), record
+    return DepthMap(
+        depth, confidence, np.moveaxis(image, 0, -1) if image.ndim == 3 else image, planes
+    ), record

@@ -36,10 +36,21 @@ def new_store(path: Path, attributes: Mapping[str, Any]) -> Iterator[zarr.Group]
         group = zarr.create_group(draft, attributes=json.loads(json.dumps(attributes)))
         yield group
         written = zarr.open_group(draft, mode="r")
-        group.attrs[SEAL] = {"format": FORMAT, "version": __version__, "checksum": _checksum(written)}
+        group.attrs[SEAL] = {
+            "format": FORMAT,
+            "version": __version__,
+            "checksum": _checksum(written),
+        }
 
 
-def new_array(group: zarr.Group, name: str, shape: tuple[int, ...], dtype: Any, axes: str, compress: bool = True) -> zarr.Array:
+def new_array(
+    group: zarr.Group,
+    name: str,
+    shape: tuple[int, ...],
+    dtype: Any,
+    axes: str,
+    compress: bool = True,
+) -> zarr.Array:
     """One chunk an image. `axes` has a letter for each axis."""
     squeeze = [BloscCodec(cname="zstd", clevel=1, shuffle="shuffle")] if compress else []
     return group.create_array(
@@ -54,7 +65,9 @@ def new_array(group: zarr.Group, name: str, shape: tuple[int, ...], dtype: Any, 
     )
 
 
-def write_store(path: Path, images: Mapping[str, np.ndarray], attributes: Mapping[str, Any]) -> None:
+def write_store(
+    path: Path, images: Mapping[str, np.ndarray], attributes: Mapping[str, Any]
+) -> None:
     """Each image is (rows, columns) or (channels, rows, columns)."""
     with new_store(path, attributes) as group:
         for name, image in images.items():

@@ -31,15 +31,19 @@ def read_numbers(file: IO[bytes]) -> np.ndarray:
         line = line.partition("#")[0].replace('"', "").strip(",; \t")
         if not line or (not rows and not _NUMERIC_LINE.fullmatch(line)):
             continue
-        if ";" in line or re.search(r"\d\s+[-+\d]", line):  # commas are then decimal marks
+        if ";" in line or re.search(r"[\dij]\s+[-+\d]", line):  # commas are then decimal marks
             line = line.replace(",", ".")
         line = re.sub(r"(?<=\d)i\b", "j", line)
         try:
-            rows.append(np.array(re.split(r"\s*[,;]\s*|\s+", line), complex if "j" in line else float))
+            rows.append(
+                np.array(re.split(r"\s*[,;]\s*|\s+", line), complex if "j" in line else float)
+            )
         except ValueError as error:
             raise InputError(f"line {number}: {error}") from error
         if len(rows[-1]) != len(rows[0]):
-            raise InputError(f"line {number} has {len(rows[-1])} numbers, the first row {len(rows[0])}")
+            raise InputError(
+                f"line {number} has {len(rows[-1])} numbers, the first row {len(rows[0])}"
+            )
     if not rows:
         raise InputError("holds no rows of numbers")
     if np.array_equal(rows[0], np.arange(len(rows[0])) + rows[0][0]) and len(rows[0]) > 2:

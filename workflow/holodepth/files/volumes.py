@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def write_volume(path: Path, volume: Volume, planes: Planes) -> None:
 
 class StoredVolume:
     def __init__(self, path: Path) -> None:
-        group = open_store(path)
+        group: Any = open_store(path)
         self._path, self._array = path, group["amplitude"]
         self.shape: tuple[int, int, int] = self._array.shape
         self.planes = Planes(**group.attrs["planes"])

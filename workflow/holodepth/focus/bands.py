@@ -68,7 +68,7 @@ def filter_matrix(one_axis: Filter, size: int) -> csr_array:
 
 
 def separable(down: Sequence[float] = (1,), across: Sequence[float] = (1,)) -> Band:
-    """The plane weighted by `down` over neighbouring rows and `across` over neighbouring columns."""
+    """The plane weighted by `down` over neighbouring rows, and by `across` over columns."""
     if not all(len(weights) % 2 and any(weights) for weights in (down, across)):
         raise ValueError("a filter needs an odd number of weights, not all zero")
     return Band(Taps(tuple(down)), Taps(tuple(across)))

@@ -18,4 +18,8 @@ class Extremes:
     def maps(self, planes: int) -> tuple[Array, Array, Array]:
         """One map of each of KINDS. Auto-switch takes the extreme further from the curve's mean."""
         peaked = self.highest + self.lowest > self.total * (2 / planes)
-        return self.arg_min, self.arg_max, namespace(peaked).where(peaked, self.arg_max, self.arg_min)
+        return (
+            self.arg_min,
+            self.arg_max,
+            namespace(peaked).where(peaked, self.arg_max, self.arg_min),
+        )

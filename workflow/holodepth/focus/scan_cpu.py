@@ -30,8 +30,12 @@ TILE_ROWS, TILE_COLUMNS = 132, 1100  # a tile's extremes stay in cache through a
 HalfBand = tuple[Filter | None, Filter]
 
 
+def _analysis(down: Filter) -> Filter | None:
+    return None if isinstance(down, Taps) else down
+
+
 def _half(band: Band) -> HalfBand:
-    return None if isinstance(band.down, Taps) else band.down, band.across
+    return _analysis(band.down), band.across
 
 
 def _even_spans(length: int, most: int, multiple: int) -> list[slice]:
@@ -50,12 +54,12 @@ class _Slab:
         self.sources: dict[Filter | None, slice] = {}
         factors = {band.down: band.down.factors(height) for band in bands}
         for down, (synthesis, _) in factors.items():
-            key, used = _half(Band(down, down))[0], banded(synthesis[covered], 1)
+            key, used = _analysis(down), banded(synthesis[covered], 1)
             low, high = int(used.starts.min()), int(used.starts.max()) + used.weights.shape[1]
             known = self.sources.get(key, slice(low, high))
             self.sources[key] = slice(min(known.start, low), max(known.stop, high))
         for down, (synthesis, analysis) in factors.items():
-            source = self.sources[_half(Band(down, down))[0]]
+            source = self.sources[_analysis(down)]
             self.syntheses[down] = banded(synthesis[covered][:, source], QUAD)
             if not isinstance(down, Taps):
                 self.analyses[down] = banded(analysis[source], ROWS_AT_ONCE)
@@ -158,8 +162,11 @@ class CpuScan:
         (height, width), radius = self._shape, self._patches[index] // 2
         maps = np.empty((3, height, self._tiles, self._vectors, WIDTH), np.uint16)
         for tile in range(self._tiles):
-            score, plane = (part[tile, radius : radius + height, index] for part in (scores, planes))
-            extremes = Extremes(*(score[:, :, i] for i in (LOWEST, HIGHEST, TOTAL)), plane & (HALF_WORD - 1), plane // HALF_WORD)
+            score, plane = (
+                part[tile, radius : radius + height, index] for part in (scores, planes)
+            )
+            lowest, highest, total = (score[:, :, part] for part in (LOWEST, HIGHEST, TOTAL))
+            extremes = Extremes(lowest, highest, total, plane & (HALF_WORD - 1), plane // HALF_WORD)
             for out, found in zip(maps[:, :, tile], extremes.maps(self._seen), strict=True):
                 out[...] = found
         return maps.reshape(3, height, -1)[..., radius : radius + width]

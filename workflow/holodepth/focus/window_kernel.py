@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from holodepth.compute import lanes
 from holodepth.compute.arrays import round_up
 from holodepth.compute.lanes import WIDTH, Delay, Memory, Traced
+from holodepth.focus.bands import Band
 from holodepth.focus.measures import Measure
 
 QUAD = 4  # rows are summed in fours once, for all patch sizes
+PREFETCH_VECTORS = 16
 LOWEST, HIGHEST, TOTAL = range(3)
 HALF_WORD = 1 << 16  # one integer holds two planes: lowest + HALF_WORD × highest
 
@@ -80,20 +82,25 @@ def scan_tile(
     lead_rows, lead_vectors = lead(patches, QUAD), lead(patches, WIDTH) // WIDTH
     vectors = scores.shape[2] + lead_vectors
 
-    def single(y: Traced, vector: Traced, channel: int) -> tuple[Traced, ...]:
+    def single(y: Traced, vector: Traced, channel: int) -> tuple[Traced, Traced, int]:
         return (y + layout.single_rows) % layout.single_rows, vector, channel * WIDTH
 
-    def quad(y: Traced, vector: Traced, channel: int) -> tuple[Traced, ...]:
+    def quad(y: Traced, vector: Traced, channel: int) -> tuple[Traced, Traced, int]:
         return y % layout.quad_rows, vector, channel * WIDTH
 
     def add_rows(plane: Traced, block: Traced) -> None:
         top = block * QUAD
         for vector in lanes.loop(0, vectors):
-            x, rows = left + vector * WIDTH, [{} for _ in range(QUAD)]  # type: ignore[var-annotated]
-            for band, taps, (starts, weights, image) in zip(measure.bands, layout.taps, bands, strict=True):
+            x = left + vector * WIDTH
+            rows: list[dict[Band, Traced]] = [{} for _ in range(QUAD)]
+            for band, taps, (starts, weights, image) in zip(
+                measure.bands, layout.taps, bands, strict=True
+            ):
                 source = [image[plane, starts.item(block) + tap, x] for tap in range(taps)]
                 for i, row in enumerate(rows):
-                    parts = [value * weights.item(block, tap, i) for tap, value in enumerate(source)]
+                    parts = [
+                        value * weights.item(block, tap, i) for tap, value in enumerate(source)
+                    ]
                     row[band] = sum(parts[1:], parts[0])
                     image.prefetch(plane, starts.item(block) + taps + i, x)
             terms = [measure.terms(row.__getitem__, unused) for row in rows]
@@ -137,7 +144,7 @@ def scan_tile(
                 with lanes.only_if(vector >= lead_vectors):
                     pixel = y - lead_rows, index, vector - lead_vectors
                     keep_extremes(measure.score(means, unused), first_plane + plane, *pixel)
-                    ahead = y - lead_rows, index, vector - lead_vectors + 16
+                    ahead = y - lead_rows, index, vector - lead_vectors + PREFETCH_VECTORS
                     for part in range(3):
                         scores.prefetch(*ahead, part, 0)
                     planes.prefetch(*ahead, 0)

@@ -1,4 +1,4 @@
-"""Adam through torch's functional form: `torch.optim.Adam` imports the compiler, a second's work."""
+"""Adam in torch's functional form: `torch.optim.Adam` takes a second to import the compiler."""
 
 import torch
 from torch import Tensor

@@ -51,7 +51,8 @@ def fusion_loss(estimate: Tensor, maps: Tensor, settings: DipSettings) -> Tensor
 def _targets(maps: Sequence[np.ndarray], planes: int, reduction: int) -> Tensor:
     """The maps at the centre of every `reduction`² pixels, scaled to the sigmoid's range."""
     centres = [
-        np.minimum(np.arange(0, size, reduction) + reduction // 2, size - 1) for size in maps[0].shape
+        np.minimum(np.arange(0, size, reduction) + reduction // 2, size - 1)
+        for size in maps[0].shape
     ]
     picked = np.stack([one[np.ix_(*centres)] for one in maps]).astype(np.float32)
     return (torch.from_numpy(picked) + 0.5) / planes
@@ -90,7 +91,7 @@ def fuse(
     for step in tracked(range(done, settings.steps), "fusing", "step"):
         drawn = np.random.default_rng([settings.seed, step]).permutation(len(maps))
         loss = fusion_loss(estimate()[0], targets[drawn[: settings.maps_per_step]], settings)
-        optimiser.step(loss, settings.rate * settings.decay ** (step // settings.decay_every))
+        optimiser.step(loss, settings.rate_at(step))
         if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             save_checkpoint(checkpoint, step + 1, [network, optimiser])
             saved_at = time.monotonic()

@@ -25,6 +25,9 @@ class DipSettings:
     leeway: int | None = None
     seed: int = 0
 
+    def rate_at(self, step: int) -> float:
+        return self.rate * self.decay ** (step // self.decay_every)
+
 
 PRESETS = {
     "paper": DipSettings(),

@@ -56,7 +56,9 @@ def radians(phase: np.ndarray) -> np.ndarray:
     top = float(phase.max())
     if phase.dtype.kind == "f" and (top <= 7 or (phase != np.rint(phase)).any()):
         return phase * (2 * np.pi if phase.min() >= 0 and 0.98 < top <= 1 else 1)
-    if phase.dtype.kind == "f" or (phase.dtype.itemsize > 1 and 16 * top < np.iinfo(phase.dtype).max):
+    if phase.dtype.kind == "f" or (
+        phase.dtype.itemsize > 1 and 16 * top < np.iinfo(phase.dtype).max
+    ):
         raise InputError(
             f"the phase is whole numbers up to {top:g} stored as {phase.dtype}, so one turn is "
             "unknown: save it in radians, or as 8-bit or 16-bit at full scale"
@@ -96,7 +98,10 @@ def _field(image: np.ndarray, kind: str, background: np.ndarray | None) -> np.nd
     if kind == "complex":
         fields = images
     elif kind == "phase":
-        fields = [np.exp(1j * (np.angle(one) if one.dtype.kind == "c" else radians(one))) for one in images]
+        fields = [
+            np.exp(1j * (np.angle(one) if one.dtype.kind == "c" else radians(one)))
+            for one in images
+        ]
     elif image.dtype.kind == "c":
         raise InputError(f"is complex, but an {kind} hologram is a camera's image")
     elif kind == "inline":  # a camera records intensity; below zero, a background was subtracted
@@ -113,11 +118,13 @@ def to_hologram(
     channels = as_channels(data)
     check_values(channels)
     if len(channels) != len(optics.wavelengths):
-        wanted = "three wavelengths, for red, green and blue" if len(channels) > 1 else "one wavelength"
+        wanted = (
+            "three wavelengths, for red, green and blue" if len(channels) > 1 else "one wavelength"
+        )
         raise InputError(f"is {'colour' if len(channels) > 1 else 'grey'}: give {wanted}")
     backgrounds = [None] * len(channels) if background is None else as_channels(background)
     if background is not None:
-        if np.shape(backgrounds) != channels.shape:
+        if as_channels(background).shape != channels.shape:
             raise InputError(f"has shape {data.shape}, but its background {background.shape}")
         if not np.isfinite(background).all() or not background.any():
             raise InputError("has a background that is all zeros or holds NaN")
@@ -125,7 +132,9 @@ def to_hologram(
         kind = guess_kind(channels)
         if kind != "complex":
             log.info("taken to be of kind %s; set the kind if it is not", kind)
-    field = np.stack([_field(one, kind, behind) for one, behind in zip(channels, backgrounds, strict=True)])
+    field = np.stack(
+        [_field(one, kind, behind) for one, behind in zip(channels, backgrounds, strict=True)]
+    )
     if not AMPLITUDES[0] < abs(field).max() < AMPLITUDES[1]:
         raise InputError(f"has amplitudes up to {abs(field).max():g}: rescale it to nearer 1")
     return Hologram(np.ascontiguousarray(field, np.complex64), optics), kind

@@ -14,7 +14,7 @@ def _frequencies(shape: tuple[int, ...]) -> np.ndarray:
     return np.fft.fftfreq(shape[0])[:, None] + 1j * np.fft.fftfreq(shape[1])
 
 
-def _offsets(frequencies: np.ndarray, centre: complex) -> np.ndarray:
+def _offsets(frequencies: np.ndarray, centre: complex | np.ndarray) -> np.ndarray:
     difference = frequencies - centre
     return difference - np.round(difference)
 
@@ -43,7 +43,9 @@ def find_sideband(intensity: np.ndarray) -> tuple[complex, float]:
         offsets = _offsets(frequencies, carrier)
         inside = abs(offsets) < _radius(carrier)
         carrier += np.average(offsets[inside], weights=power[inside] ** 2)
-    return complex(carrier), float(2 * power[inside].sum() / power[abs(frequencies) > NEAREST / 2].sum())
+    return complex(carrier), float(
+        2 * power[inside].sum() / power[abs(frequencies) > NEAREST / 2].sum()
+    )
 
 
 def _radius(carrier: complex) -> float:
@@ -53,7 +55,12 @@ def _radius(carrier: complex) -> float:
 
 def demodulate(intensity: np.ndarray, carrier: complex) -> np.ndarray:
     rows, columns = intensity.shape
-    tilt = np.outer(*(np.exp(-2j * np.pi * f * np.arange(n)) for f, n in ((carrier.real, rows), (carrier.imag, columns))))
+    tilt = np.outer(
+        *(
+            np.exp(-2j * np.pi * f * np.arange(n))
+            for f, n in ((carrier.real, rows), (carrier.imag, columns))
+        )
+    )
     spectrum = scipy.fft.fft2((intensity - intensity.mean()) * tilt)
     # A soft rim: a hard one would ring round every edge.
     rim = np.clip((1.1 - abs(_frequencies(intensity.shape)) / _radius(carrier)) / 0.3, 0, 1)

@@ -16,7 +16,14 @@ def run(job: Job) -> None:
         maps = task.maps("auto_switch")
     elif chosen != "extremes":
         stores = {path.stem: path for path in job.inputs[1:]}
-        maps = [read_store(stores[name], kind)[0][0] for name, kind in (one.split("/") for one in chosen)]
-    with checkpoint_for(job.outputs[0], [job.settings, [zlib.crc32(one) for one in maps]]) as checkpoint:
-        index = fuse(maps, task.planes.count, DipSettings(**job.settings["network"]), task.device, checkpoint)
+        maps = [
+            read_store(stores[name], kind)[0][0]
+            for name, kind in (one.split("/") for one in chosen)
+        ]
+    with checkpoint_for(
+        job.outputs[0], [job.settings, [zlib.crc32(one.data) for one in maps]]
+    ) as checkpoint:
+        index = fuse(
+            maps, task.planes.count, DipSettings(**job.settings["network"]), task.device, checkpoint
+        )
         task.save(finish(index, extremes, task.hologram, task.planes, task.padding))

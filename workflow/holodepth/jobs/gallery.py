@@ -24,9 +24,17 @@ def _row(row: dict[str, Any]) -> tuple[str, np.ndarray, dict[str, np.ndarray], P
         result, _ = read_depth(Path(path))
         depths[title], image = result.depth, result.all_in_focus
     if truth is not None:  # only the pixels that the errors cover
-        depths = {title: np.where(np.isnan(truth), np.nan, one) for title, one in ({"true depth": truth} | depths).items()}
+        depths = {
+            title: np.where(np.isnan(truth), np.nan, one)
+            for title, one in ({"true depth": truth} | depths).items()
+        }
     thin = (slice(None, None, max(max(index.shape) // SIDE, 1)),) * 2
-    return row["name"], display_image(image[thin]), {title: one[thin].copy() for title, one in depths.items()}, planes
+    return (
+        row["name"],
+        display_image(image[thin]),
+        {title: one[thin].copy() for title, one in depths.items()},
+        planes,
+    )
 
 
 def run(job: Job) -> None:

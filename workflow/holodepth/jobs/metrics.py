@@ -13,7 +13,11 @@ from holodepth.results.metrics import COLUMNS, Truth
 def _row(path: Path, truth: Truth, planes: Planes) -> dict[str, Any]:
     group = open_store(path)
     if "measure" in group.attrs:
-        names = {"method": "auto-switch", "measure": group.attrs["measure"], "patch": group.attrs["patch"]}
+        names = {
+            "method": "auto-switch",
+            "measure": group.attrs["measure"],
+            "patch": group.attrs["patch"],
+        }
         return names | truth.errors(read_checked(path, group["auto_switch"]))
     depth, confidence = (read_checked(path, group[name]) for name in ("depth", "confidence"))
     return {"method": path.stem} | truth.errors(planes.index(depth), confidence)

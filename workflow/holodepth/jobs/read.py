@@ -22,15 +22,23 @@ def _true_depth(path: Path, shape: tuple[int, int], planes: Planes) -> np.ndarra
             raise InputError("has no pixel with a depth")
         usual, span = float(np.median(depth[~unknown])), planes.z_max - planes.z_min
         if not planes.z_min - span / 4 <= usual <= planes.z_max + span / 4:
-            raise InputError(f"its median, {usual:g} m, is outside the range: check its unit and sign")
+            raise InputError(
+                f"its median, {usual:g} m, is outside the range: check its unit and sign"
+            )
     return np.where(unknown, np.nan, depth).astype(np.float32)
 
 
 def run(job: Job) -> None:
     row = job.settings["row"]
     path, background = Path(row["path"]), Path(row["background"]) if "background" in row else None
-    prepared, description = load_hologram(path, Description.picked_from(row), row.get("variable"), background)
+    prepared, description = load_hologram(
+        path, Description.picked_from(row), row.get("variable"), background
+    )
     with naming(path):
         planes = planes_to_search(prepared, description, "cpu")
-    truth = _true_depth(Path(row["true_depth"]), prepared.hologram.shape, planes) if "true_depth" in row else None
+    truth = (
+        _true_depth(Path(row["true_depth"]), prepared.hologram.shape, planes)
+        if "true_depth" in row
+        else None
+    )
     write_hologram(job.outputs[0], prepared.hologram, planes, truth, kind=prepared.kind)

@@ -17,4 +17,6 @@ def run(job: Job) -> None:
     colours = np.stack([amplitude] * len(optics.wavelengths))
     hologram, truth = simulate(colours, depth, optics, layers, seed)
     planes = Planes(scene["z_min"], scene["z_max"], DEFAULT_PLANES)
-    write_hologram(job.outputs[0], hologram, planes, truth, kind="complex", layers=layers, seed=seed)
+    write_hologram(
+        job.outputs[0], hologram, planes, truth, kind="complex", layers=layers, seed=seed
+    )

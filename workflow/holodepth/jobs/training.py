@@ -32,7 +32,9 @@ def _holograms(job: Job, _checkpoint: Path) -> None:
 
 
 def _scorer(job: Job, checkpoint: Path) -> None:
-    scorer = train_scorer(read_shards(job.inputs), job.settings["steps"], checkpoint, choose_device(job.device))
+    scorer = train_scorer(
+        read_shards(job.inputs), job.settings["steps"], checkpoint, choose_device(job.device)
+    )
     _save(scorer.state_dict(), job.outputs[0])
 
 

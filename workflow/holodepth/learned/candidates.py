@@ -56,7 +56,9 @@ def near_and_far(candidates: Candidates) -> Candidates:
     """In order of depth, and twice the same where one surface leaves no doubt."""
     doubt = candidates.log_mass[1] - candidates.log_mass[0] > NEGLIGIBLE
     second_is_nearer = candidates.plane[1] < candidates.plane[0]
-    return candidates.picked(torch.stack([doubt & second_is_nearer, doubt & ~second_is_nearer]).long())
+    return candidates.picked(
+        torch.stack([doubt & second_is_nearer, doubt & ~second_is_nearer]).long()
+    )
 
 
 def describe(candidates: Candidates) -> tuple[Tensor, Tensor]:
@@ -73,7 +75,8 @@ def describe(candidates: Candidates) -> tuple[Tensor, Tensor]:
         supports.append(weight.amax(0))
         rises.append((weight * rise).sum(0) / (weight.sum(0) + 1e-9))
     down, across = (
-        (supports[i + 1] * rises[i + 1] - supports[i] * rises[i]) / (supports[i] + supports[i + 1] + 0.01)
+        (supports[i + 1] * rises[i + 1] - supports[i] * rises[i])
+        / (supports[i] + supports[i + 1] + 0.01)
         for i in (0, 2)
     )
     within = (torch.arange(CELL, device=plane.device) + 0.5) / CELL - 0.5

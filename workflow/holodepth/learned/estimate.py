@@ -47,7 +47,7 @@ def _load(weights: Path, _modified: int, device: str) -> Model:
 
 
 def close_ups(volume: Volume, planes: Tensor, rms: float) -> Tensor:
-    """Relative amplitude around each candidate's plane: (2 × REACH + 1, candidate, rows, columns)."""
+    """Relative amplitude around each candidate: (2 × REACH + 1, candidate, rows, columns)."""
     _, rows, columns = volume.shape
     found = amplitude_at(volume, planes[:, :rows, :columns].cpu().numpy(), REACH) / np.float32(rms)
     return torch.from_numpy(pad_to_multiples(found, BLOCK, BLOCK)).to(planes.device)
@@ -72,7 +72,9 @@ def _settle(refiner: Refiner, volume: Volume, candidates: Candidates, rms: float
     return torch.stack([plane, right.sigmoid(), amplitude])[:, : volume.shape[1], : volume.shape[2]]
 
 
-def _search(hologram: Hologram, planes: Planes, padding: bool, weights: Path) -> tuple[Model, Reconstruction, Candidates]:
+def _search(
+    hologram: Hologram, planes: Planes, padding: bool, weights: Path
+) -> tuple[Model, Reconstruction, Candidates]:
     device = str(hologram.field.device)
     model = _load(weights, weights.stat().st_mtime_ns, device)
     volume = Reconstruction(hologram, working_planes(hologram, planes), padding)
@@ -104,9 +106,15 @@ def learned_depth(
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
     model, volume, candidates = _search(forward, searched, padding, weights or WEIGHTS)
-    index, confidence, amplitude = _settle(model.refiner, volume, candidates, hologram.rms).cpu().numpy()
+    index, confidence, amplitude = (
+        _settle(model.refiner, volume, candidates, hologram.rms).cpu().numpy()
+    )
     unbounded = sign * volume.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
-    image = amplitude.copy() if len(hologram.field) == 1 else all_in_focus(forward, volume.planes, index, padding)
+    image = (
+        amplitude.copy()
+        if len(hologram.field) == 1
+        else all_in_focus(forward, volume.planes, index, padding)
+    )
     return DepthMap(depth, confidence, image, planes)

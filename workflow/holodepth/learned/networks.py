@@ -2,22 +2,27 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pixel_shuffle, pixel_unshuffle, relu
+from torch.nn.functional import layer_norm, leaky_relu_, pixel_shuffle, pixel_unshuffle
 
-from holodepth.learned.evidence import CELL, FEATURES
+from holodepth.learned.evidence import FEATURES
 
 CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 16
+LEAK = 0.1
 
 
 class Residual(nn.Module):
-    def __init__(self, first: nn.Module, second: nn.Module) -> None:
+    def __init__(self, dimensions: int, width: int) -> None:
         super().__init__()
-        self.first, self.second = first, second
+        convolution = nn.Conv3d if dimensions == 3 else nn.Conv2d
+        self.first, self.second = (convolution(width, width, 3, padding=1) for _ in range(2))
+        nn.init.zeros_(self.second.weight)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.second(self.first(x).relu_()).add_(x)
+        # Normalising each position's channels keeps units alive, and leaves tiles independent.
+        inner = layer_norm(self.first(x).movedim(1, -1), x.shape[1:2]).relu_()
+        return self.second(inner.movedim(-1, 1)).add_(x)
 
 
 class Halve(nn.Module):
@@ -35,27 +40,36 @@ class Halve(nn.Module):
         return self.mix(x.flatten(1 + dimensions)).movedim(-1, 1)
 
 
+class Double(nn.Module):
+    """The transpose of Halve."""
+
+    def __init__(self, dimensions: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.mix = nn.Linear(inputs, 2**dimensions * outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        batch, _, *sizes = x.shape
+        x = self.mix(x.movedim(1, -1)).unflatten(-1, (*[2] * len(sizes), -1))
+        for axis in range(len(sizes)):
+            x = x.movedim(1 + len(sizes) + axis, 2 + 2 * axis)
+        return x.reshape(batch, *(2 * size for size in sizes), -1).movedim(-1, 1)
+
+
 class Level(nn.Module):
     """Goes one halving down, works there and below, and adds what it found to its input."""
 
     def __init__(self, dimensions: int, widths: list[int]) -> None:
         super().__init__()
-        convolution = nn.Conv3d if dimensions == 3 else nn.Conv2d
-        transposed = nn.ConvTranspose3d if dimensions == 3 else nn.ConvTranspose2d
         outer, width, *deeper = widths
-
-        def block() -> Residual:
-            return Residual(*(convolution(width, width, 3, padding=1) for _ in range(2)))
-
         self.path = nn.Sequential(
             Halve(dimensions, outer, width),
-            block(),
-            *([Level(dimensions, widths[1:]), block()] if deeper else []),
-            transposed(width, outer, 2, stride=2),
+            Residual(dimensions, width),
+            *([Level(dimensions, widths[1:]), Residual(dimensions, width)] if deeper else []),
+            Double(dimensions, width, outer),
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.path(x).add_(x)
+        return self.path(x) + x
 
 
 class Scorer(nn.Module):
@@ -67,10 +81,10 @@ class Scorer(nn.Module):
         self.stem = nn.Conv2d(2 * FEATURES, width, 4, stride=2, padding=1)
         self.body = nn.Sequential(
             nn.Conv3d(width, width, (3, 1, 1), padding=(1, 0, 0)),
-            nn.ReLU(inplace=True),
+            nn.LeakyReLU(LEAK, inplace=True),
             Level(3, [width, 48, 64, 80]),
             nn.Conv3d(width, width, (1, 3, 3), padding=(0, 1, 1)),
-            nn.ReLU(inplace=True),
+            nn.LeakyReLU(LEAK, inplace=True),
             nn.Conv3d(width, 8, 1),
         )
 
@@ -78,11 +92,11 @@ class Scorer(nn.Module):
         """(planes, FEATURES, y, x) → (planes / 2, y / 2, x / 2, width). Needs no other planes."""
         pairs = features.unflatten(0, (-1, 2)).flatten(1, 2)
         pairs = pairs.contiguous(memory_format=torch.channels_last)
-        return self.stem(pairs).relu_().permute(0, 2, 3, 1)
+        return leaky_relu_(self.stem(pairs), LEAK).permute(0, 2, 3, 1)
 
     def forward(self, embedded: Tensor) -> Tensor:
         """(batch, planes / 2, y / 2, x / 2, width) → (batch, planes, y, x)."""
-        batch, planes, rows, columns, _ = embedded.shape
+        batch, planes, rows, _, _ = embedded.shape
         x = embedded.permute(0, 4, 1, 2, 3)
         x = x if torch.is_autocast_enabled(x.device.type) else x.float()
         for layer in self.body:  # unlike calling it, lets go of each large tensor once it is used
@@ -93,22 +107,22 @@ class Scorer(nn.Module):
 
 
 class Refiner(nn.Module):
-    """Per pixel: log odds of the far candidate, a correction to each, and log odds of being right."""
+    """Per pixel: log odds of the far candidate, a correction to each, log odds of being right."""
 
     def __init__(self) -> None:
         super().__init__()
         width, inner = 32, 48
         self.pixels = nn.Conv2d(4 * CANDIDATES * (2 * REACH + 1), width, 3, padding=1)
-        self.cells = nn.ConvTranspose2d(CELL_INPUTS, width, CELL // 2, stride=CELL // 2)
+        self.cells = Double(2, CELL_INPUTS, width)
         self.body = nn.Sequential(
-            Residual(nn.Conv2d(width, width, 3, padding=1), nn.Conv2d(width, width, 3, padding=1)),
+            Residual(2, width),
             Level(2, [width, inner, inner, inner]),
-            Residual(nn.Conv2d(width, width, 3, padding=1), nn.Conv2d(width, width, 3, padding=1)),
+            Residual(2, width),
             nn.Conv2d(width, 4 * (CANDIDATES + 2), 1),
         )
 
     def forward(self, pixels: Tensor, cells: Tensor) -> Tensor:
         layout = torch.channels_last
         joined = self.pixels(pixel_unshuffle(pixels, 2).contiguous(memory_format=layout))
-        joined = relu(joined + self.cells(cells.contiguous(memory_format=layout)))
+        joined = leaky_relu_(joined + self.cells(cells), LEAK)
         return pixel_shuffle(self.body(joined).float().contiguous(), 2)

@@ -28,7 +28,9 @@ def _cells_within(piece: slice, core: slice) -> slice:
     return slice(2 * (core.start - piece.start), 2 * (core.stop - piece.start))
 
 
-def _search_run(scorer: Scorer, embedded: list[Tensor], core: slice, first_plane: int) -> Candidates:
+def _search_run(
+    scorer: Scorer, embedded: list[Tensor], core: slice, first_plane: int
+) -> Candidates:
     rows, columns, _ = embedded[0].shape
     size = int((VOXELS_AT_ONCE / len(embedded)) ** 0.5) // ALIGNMENT * ALIGNMENT
     strips = []

@@ -1,4 +1,4 @@
-"""What the Snakefile needs to know. Every job on a cluster parses it, so imports here stay light."""
+"""What the Snakefile needs to know. Every cluster job parses it, so imports here stay light."""
 
 from pathlib import Path
 

@@ -31,12 +31,16 @@ def _check_schema(config: Config) -> None:
             known = list(error.schema["properties"])
             where.append(str(next(key for key in error.instance if key not in known)))
             likely = difflib.get_close_matches(where[-1], known, 1)
-            problem = f"no such key; {'did you mean' if likely else 'is it one of'} {', '.join(likely or known)}?"
+            problem = f"no such key; did you mean {' or '.join(likely or known)}?"
         raise InputError(f"{'.'.join(where)}: {problem}")
 
 
 def scene_description(config: Config) -> Description:
-    lengths = {key: str(config[part][key]) for part, keys in (("optics", ("wavelength", "pitch")), ("scenes", ("z_min", "z_max"))) for key in keys}
+    lengths = {
+        key: str(config[part][key])
+        for part, keys in (("optics", ("wavelength", "pitch")), ("scenes", ("z_min", "z_max")))
+        for key in keys
+    }
     return Description.picked_from(config["optics"] | lengths)
 
 
@@ -48,7 +52,9 @@ def _check_focus(focus: Config) -> None:
             with naming("focus.measures_from"):
                 load_measures(Path(focus["measures_from"]))
         with naming("focus.measures"):
-            focus["measures"] = list(dict.fromkeys(find_measure(name).name for name in focus["measures"]))
+            focus["measures"] = list(
+                dict.fromkeys(find_measure(name).name for name in focus["measures"])
+            )
     with naming("focus.patches"):
         for patch in focus["patches"]:
             check_patch(patch)
@@ -57,14 +63,23 @@ def _check_focus(focus: Config) -> None:
 def _check_references(config: Config) -> None:
     focus = config["focus"]
     if config["output"]["table_patch"] not in focus["patches"]:
-        raise InputError(f"output.table_patch: {config['output']['table_patch']} is not in focus.patches")
-    maps = {f"{m}-{patch}/{kind}" for m in focus["measures"] for patch in focus["patches"] for kind in KINDS}
+        raise InputError(
+            f"output.table_patch: {config['output']['table_patch']} is not in focus.patches"
+        )
+    maps = {
+        f"{m}-{patch}/{kind}"
+        for m in focus["measures"]
+        for patch in focus["patches"]
+        for kind in KINDS
+    }
     for method in config["methods"]:
         if method not in (known := ["median", "learned", *config["dip"]]):
             raise InputError(f"methods: {method!r} is not one of {', '.join(known)}")
         chosen = config["dip"].get(method, {}).get("maps")
         if isinstance(chosen, list) and (unknown := set(chosen) - maps):
-            raise InputError(f"dip.{method}.maps: {min(unknown)!r} is not made; write it as {min(maps)}")
+            raise InputError(
+                f"dip.{method}.maps: {min(unknown)!r} is not made; write it as {min(maps)}"
+            )
     if (weights := config["learned"]["weights"]) and not Path(weights).is_file():
         raise InputError(f"learned.weights: no such file: {weights}")
 

@@ -11,7 +11,7 @@ MOST_NAMED = 20
 
 
 def _last_words(job: Any) -> str:
-    """Why a job failed. One that was never started has no log, or an old one that ends in `done`."""
+    """Why a job failed. One that never started has no log, or an old one ending in `done`."""
     logs = [Path(log) for log in job.log if Path(log).is_file()]
     lines = [line for log in logs for line in log.read_text(errors="replace").splitlines() if line]
     return "" if not lines or lines[-1] == "done" else f"{job.rule.name}: {lines[-1]}"
@@ -35,4 +35,6 @@ def report_failures(plan: Plan, unfinished: Iterable[Any]) -> None:
 
         Path(plan.tables_complete).unlink(missing_ok=True)  # so that the next run redoes them
         write_tables(plan, failures)
-        print(f"The tables cover the others; {plan.results}/holograms.csv lists all.", file=sys.stderr)
+        print(
+            f"The tables cover the others; {plan.results}/holograms.csv lists all.", file=sys.stderr
+        )

@@ -25,7 +25,7 @@ def _source(module: str) -> str | None:
 
 @functools.cache
 def code(module: str, without: tuple[str, ...] = ()) -> str:
-    """Of a module, such as `.jobs.focus`, and all of the package that it imports, however deeply."""
+    """Of a module, such as `.jobs.focus`, and all that it imports, at any depth."""
     sources: dict[str, str] = {}
     waiting = [module]
     while waiting:

@@ -27,7 +27,11 @@ def _identifier(name: str) -> str:
     """A name that is safe in a path, and distinct even where letter case is not."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     plain = re.sub(r"[^A-Za-z0-9_-]+", "_", plain).strip("_-")[:60]
-    return name if plain == name else f"{plain or 'hologram'}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    return (
+        name
+        if plain == name
+        else f"{plain or 'hologram'}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    )
 
 
 def _generated(scenes: Config) -> dict[str, Sample]:
@@ -47,20 +51,31 @@ def _listed(sheet: Path) -> dict[str, Sample]:
     spellings: dict[str, str] = {}
     for row in rows:
         stem = Path(row["path"]).stem
-        name = row.pop("name", stem if stems[stem.casefold()] == 1 else os.path.relpath(row["path"], sheet.parent))
+        name = row.pop(
+            "name",
+            stem if stems[stem.casefold()] == 1 else os.path.relpath(row["path"], sheet.parent),
+        )
         if name.casefold() in names:
-            raise InputError(f"{sheet}: two rows are named {name!r}; tell them apart in a name column")
+            raise InputError(
+                f"{sheet}: two rows are named {name!r}; tell them apart in a name column"
+            )
         names.add(name.casefold())
         category = row.pop("category", "Uncategorised")
-        samples[_identifier(name)] = Sample(name, spellings.setdefault(category.casefold(), category), row)
+        samples[_identifier(name)] = Sample(
+            name, spellings.setdefault(category.casefold(), category), row
+        )
     return samples
 
 
 class Plan:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.samples = _listed(Path(config["samples"])) if config["samples"] else _generated(config["scenes"])
-        self.work, self.results = (os.path.normpath(config["output"][key]) for key in ("work", "results"))
+        self.samples = (
+            _listed(Path(config["samples"])) if config["samples"] else _generated(config["scenes"])
+        )
+        self.work, self.results = (
+            os.path.normpath(config["output"][key]) for key in ("work", "results")
+        )
         self.methods: list[str] = config["methods"]
         self.measures: list[str] = config["focus"]["measures"]
         self.patches: list[int] = config["focus"]["patches"]
@@ -82,12 +97,18 @@ class Plan:
         return measures, ["{patch}"] if self.fan_out == "patch" else self.patches
 
     def focus_job_name(self) -> str:
-        return {"hologram": "focus", "measure": "focus-{measure}", "patch": "focus-{measure}-{patch}"}[self.fan_out]
+        return {
+            "hologram": "focus",
+            "measure": "focus-{measure}",
+            "patch": "focus-{measure}-{patch}",
+        }[self.fan_out]
 
     def hologram(self, hologram: str) -> str:
         return f"{self.work}/holograms/{hologram}.zarr"
 
-    def maps(self, hologram: str, measures: list[Any] | None = None, patches: list[Any] | None = None) -> list[str]:
+    def maps(
+        self, hologram: str, measures: list[Any] | None = None, patches: list[Any] | None = None
+    ) -> list[str]:
         return [
             f"{self.work}/maps/{hologram}/{measure}-{patch}.zarr"
             for measure in measures or self.measures
@@ -99,7 +120,12 @@ class Plan:
 
     def exports(self) -> list[str]:
         suffixes = self.config["output"]["formats"]
-        return [self.depth(one, method, suffix) for one in self.samples for method in self.methods for suffix in suffixes]
+        return [
+            self.depth(one, method, suffix)
+            for one in self.samples
+            for method in self.methods
+            for suffix in suffixes
+        ]
 
     def metrics(self, hologram: str) -> str:
         return f"{self.work}/metrics/{hologram}.csv"
@@ -108,7 +134,11 @@ class Plan:
         return f"{self.work}/logs/{hologram}"
 
     def tables(self) -> list[str]:
-        formatted = [f"{table}.{suffix}" for table in ("table1", "patches") for suffix in ("csv", "md", "tex")]
+        formatted = [
+            f"{table}.{suffix}"
+            for table in ("table1", "patches")
+            for suffix in ("csv", "md", "tex")
+        ]
         return [f"{self.results}/{name}" for name in ("metrics.csv", "holograms.csv", *formatted)]
 
     def shown(self) -> list[str]:

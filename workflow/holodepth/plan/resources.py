@@ -1,4 +1,4 @@
-"""The memory and time that each rule asks for. They follow the hologram's size, and double on retry."""
+"""Each rule's memory and time. They follow the hologram's size, and double on retry."""
 
 import functools
 import math
@@ -13,7 +13,16 @@ from holodepth.plan.layout import Plan
 
 START_UP_MINUTES = 5  # imports and first compilation, on a slow shared disk
 # Stored bytes a pixel, at the least. Other formats hold a complex number.
-_PIXEL_BYTES = {".png": 0.5, ".jpg": 0.2, ".jpeg": 0.2, ".bmp": 1, ".tif": 1, ".tiff": 1, ".exr": 2, ".zip": 3}
+_PIXEL_BYTES = {
+    ".png": 0.5,
+    ".jpg": 0.2,
+    ".jpeg": 0.2,
+    ".bmp": 1,
+    ".tif": 1,
+    ".tiff": 1,
+    ".exr": 2,
+    ".zip": 3,
+}
 
 Resources = dict[str, Any]
 Estimate = Callable[[int, Any], float]  # from the hologram's pixels and the job's wildcards
@@ -41,7 +50,9 @@ def _sized(plan: Plan, memory: Estimate, seconds: Estimate) -> Resources:
     def runtime(wildcards: Any, attempt: int) -> int:
         pixels = _pixels(plan, wildcards.hologram)
         scale = pixels / 1024**2 * max(plan.plane_count(wildcards.hologram) / 256, 1)
-        return math.ceil((START_UP_MINUTES + scale * seconds(pixels, wildcards) / 60) * 2 ** (attempt - 1))
+        return math.ceil(
+            (START_UP_MINUTES + scale * seconds(pixels, wildcards) / 60) * 2 ** (attempt - 1)
+        )
 
     return {"mem_mb": mem_mb, "runtime": runtime}
 
@@ -67,7 +78,9 @@ def read(plan: Plan) -> Resources:
 
 
 def _focus_job_bytes(plan: Plan, pixels: int) -> int:
-    return limits.volume_bytes(pixels) + limits.focus_bytes(pixels, *map(len, plan.focus_job_axes()))
+    return limits.volume_bytes(pixels) + limits.focus_bytes(
+        pixels, *map(len, plan.focus_job_axes())
+    )
 
 
 def volume(plan: Plan) -> Resources:
@@ -76,7 +89,11 @@ def volume(plan: Plan) -> Resources:
 
 
 def focus(plan: Plan) -> Resources:
-    return _simple(plan, functools.partial(_focus_job_bytes, plan), 40 + 2 * math.prod(map(len, plan.focus_job_axes())))
+    return _simple(
+        plan,
+        functools.partial(_focus_job_bytes, plan),
+        40 + 2 * math.prod(map(len, plan.focus_job_axes())),
+    )
 
 
 def median(plan: Plan) -> Resources:
@@ -86,7 +103,9 @@ def median(plan: Plan) -> Resources:
 def dip(plan: Plan) -> Resources:
     @functools.cache
     def network(method: str) -> DipSettings:
-        return dip_settings(**{key: value for key, value in plan.config["dip"][method].items() if key != "maps"})
+        return dip_settings(
+            **{key: value for key, value in plan.config["dip"][method].items() if key != "maps"}
+        )
 
     def memory(pixels: int, wildcards: Any) -> int:
         fit = network(wildcards.method)
@@ -94,7 +113,9 @@ def dip(plan: Plan) -> Resources:
 
     def seconds(_pixels: int, wildcards: Any) -> float:
         fit = network(wildcards.method)
-        return 60 + 0.3 * fit.steps * (fit.channels / 128 / fit.reduction) ** 2  # a long fit resumes
+        return (
+            60 + 0.3 * fit.steps * (fit.channels / 128 / fit.reduction) ** 2
+        )  # a long fit resumes
 
     return _sized(plan, memory, seconds)
 
@@ -112,7 +133,10 @@ def metrics(plan: Plan) -> Resources:
 
 
 def training(plan: Plan, shards: int, hours: float) -> Resources:
-    return {"mem_mb": 2000 + shards * plan.config["training"]["shard_size"], "runtime": int(60 * hours)}
+    return {
+        "mem_mb": 2000 + shards * plan.config["training"]["shard_size"],
+        "runtime": int(60 * hours),
+    }
 
 
 def volume_slots(plan: Plan) -> int:

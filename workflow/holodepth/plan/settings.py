@@ -21,11 +21,16 @@ ForJob = Callable[[Any], str]  # takes the job's wildcards
 
 
 def _job(name: str, without: tuple[str, ...] = (), /, **settings: Any) -> str:
-    return json.dumps({"job": name, "code": code(f".jobs.{name}", without)} | settings, sort_keys=True)
+    return json.dumps(
+        {"job": name, "code": code(f".jobs.{name}", without)} | settings, sort_keys=True
+    )
 
 
 def _sampling(plan: Plan, wildcards: Any) -> dict[str, Any]:
-    return {"planes": plan.plane_count(wildcards.hologram), "padding": plan.config["volume"]["padding"]}
+    return {
+        "planes": plan.plane_count(wildcards.hologram),
+        "padding": plan.config["volume"]["padding"],
+    }
 
 
 def scene(plan: Plan) -> ForJob:
@@ -43,7 +48,11 @@ def simulate(plan: Plan) -> ForJob:
 
 def read(plan: Plan) -> ForJob:
     def for_job(wildcards: Any) -> str:
-        row = {key: value for key, value in plan.samples[wildcards.hologram].source.items() if key != "planes"}
+        row = {
+            key: value
+            for key, value in plan.samples[wildcards.hologram].source.items()
+            if key != "planes"
+        }
         named = [Path(row[column]) for column in FILES if column in row]
         stamps = [stamp(file) for path in named for file in paired_files(path).values() or [path]]
         if "z_min" in row:
@@ -92,7 +101,9 @@ def metrics(plan: Plan) -> ForJob:
 
 
 def tables(plan: Plan) -> ForJob:
-    listing = [(hologram, sample.name, sample.category) for hologram, sample in plan.samples.items()]
+    listing = [
+        (hologram, sample.name, sample.category) for hologram, sample in plan.samples.items()
+    ]
     config = plan.config | {"jobs": {"fan_out": "hologram"}}
     return lambda _: _job("tables", config=config, stamp=digest(repr(listing).encode()))
 
@@ -111,4 +122,6 @@ def gallery(plan: Plan) -> ForJob:
 
 
 def training(step: str, **settings: Any) -> ForJob:
-    return lambda wildcards: _job("training", step=step, shard=int(wildcards.get("shard", 0)), **settings)
+    return lambda wildcards: _job(
+        "training", step=step, shard=int(wildcards.get("shard", 0)), **settings
+    )

@@ -39,7 +39,9 @@ def _heading(cell: str) -> tuple[str, str]:
 def _records(text: str) -> Iterator[tuple[int, list[str]]]:
     """The header and the rows below it, with their line numbers. Titles above it are skipped."""
     for separator in sorted(",;\t|", key=text.count, reverse=True):
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
         for header in reader:
             if "path" in (_heading(cell)[0] for cell in header if not set(cell) & set(",;\t|")):
                 yield reader.line_num, header
@@ -64,7 +66,9 @@ def _value(column: str, unit: str, text: str, folder: Path) -> Any:
     text = re.sub(r"^'(?=[-+=@])", "", text)  # how a spreadsheet marks text
     if column in FILES:
         typed = folder / Path(text).expanduser()
-        return str(typed if typed.exists() or "\\" not in text else folder / text.replace("\\", "/"))
+        return str(
+            typed if typed.exists() or "\\" not in text else folder / text.replace("\\", "/")
+        )
     if column in LENGTHS:
         if re.search(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)", text):
             raise InputError(f"{column}: {text!r} is ambiguous; write it without the comma")
@@ -93,7 +97,7 @@ def _row(cells: list[str], columns: list[tuple[str, str]], folder: Path) -> Row:
 
 
 def read_sheet(path: Path) -> list[Row]:
-    """Each row's filled cells by column, with lengths in metres and paths from the sheet's folder."""
+    """Each row's filled cells by column: lengths in metres, paths from the sheet's folder."""
     with naming(path):
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             raise InputError("is over 20 MB" if path.is_file() else "no such file")

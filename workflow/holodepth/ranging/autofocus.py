@@ -37,26 +37,34 @@ def _reduced(hologram: Hologram) -> Hologram:
         spectrum = spectrum.take(np.rint(np.fft.fftfreq(kept) * kept).astype(int), axis)
         pitch.append(optics.pitch[axis] * size / kept)
     field = scipy.fft.ifft2(spectrum, norm="forward")[None]
-    return Hologram(field, Optics((optics.wavelengths[channel],), (pitch[0], pitch[1]), optics.medium_index))
+    return Hologram(
+        field, Optics((optics.wavelengths[channel],), (pitch[0], pitch[1]), optics.medium_index)
+    )
 
 
 def _gradient(image: np.ndarray) -> np.ndarray:
     rim = min(image.shape) // 40  # the window's own edge diffracts
     inner = image[rim : len(image) - rim, rim : image.shape[1] - rim]
-    return np.sqrt(abs(inner[1:, 1:] - inner[:-1, 1:]) ** 2 + abs(inner[1:, 1:] - inner[1:, :-1]) ** 2)
+    return np.sqrt(
+        abs(inner[1:, 1:] - inner[:-1, 1:]) ** 2 + abs(inner[1:, 1:] - inner[1:, :-1]) ** 2
+    )
 
 
 def _scorer(hologram: Hologram, farthest: float) -> Callable[[np.ndarray], np.ndarray]:
     """Distances → their SPARSITY and SMOOTHNESS, both highest in focus."""
     channel = len(hologram.field) // 2
-    propagator = Propagator(hologram.field[channel] / hologram.rms, hologram.optics, channel, farthest)
+    propagator = Propagator(
+        hologram.field[channel] / hologram.rms, hologram.optics, channel, farthest
+    )
 
     def score(distance: float) -> tuple[float, float]:
         field = propagator.field_at(distance)
         edges, amplitude = _gradient(field), abs(field)
-        return edges.std() / (edges.mean() + 1e-20), amplitude.mean() / (_gradient(amplitude).mean() + 1e-20)
+        return edges.std() / (edges.mean() + 1e-20), amplitude.mean() / (
+            _gradient(amplitude).mean() + 1e-20
+        )
 
-    at_once = max(20_000_000 // np.prod(propagator.shape), 1)
+    at_once = max(20_000_000 // int(np.prod(propagator.shape)), 1)
     return lambda distances: np.array(in_parallel(score, distances.tolist(), at_once)).T
 
 
@@ -64,7 +72,9 @@ def _grid(low: float, high: float, depth_of_focus: float) -> np.ndarray:
     """Even steps near the hologram, growing with distance as the depth of focus does."""
     scale = depth_of_focus / RELATIVE_STEP
     first, last = np.arcsinh(low / scale), np.arcsinh(high / scale)
-    return scale * np.sinh(np.linspace(first, last, max(int((last - first) / RELATIVE_STEP), MIN_SAMPLES)))
+    return scale * np.sinh(
+        np.linspace(first, last, max(int((last - first) / RELATIVE_STEP), MIN_SAMPLES))
+    )
 
 
 def _rise(curve: np.ndarray, at: int) -> float:
@@ -89,7 +99,9 @@ def _pick(distances: np.ndarray, scores: np.ndarray, reach: float, twin: bool) -
     return best, SPARSITY
 
 
-def _narrow(score: Callable[[np.ndarray], np.ndarray], which: int, low: float, high: float) -> float:
+def _narrow(
+    score: Callable[[np.ndarray], np.ndarray], which: int, low: float, high: float
+) -> float:
     for _ in range(2):
         distances = np.linspace(low, high, 9)
         best = int(score(distances)[which].argmax())
@@ -97,7 +109,9 @@ def _narrow(score: Callable[[np.ndarray], np.ndarray], which: int, low: float, h
     return float(distances[best])
 
 
-def best_distance(hologram: Hologram, within: Planes | None = None, twin: bool = False, refine: bool = True) -> float:
+def best_distance(
+    hologram: Hologram, within: Planes | None = None, twin: bool = False, refine: bool = True
+) -> float:
     """`twin` says that the hologram is inline, and so focuses alike on both sides."""
     coarse = _reduced(hologram)
     blur = coarse.optics.depth_of_focus
@@ -105,7 +119,9 @@ def best_distance(hologram: Hologram, within: Planes | None = None, twin: bool =
     farthest = max(min(FARTHEST * aperture, MAX_DISTANCE / 2), within.farthest if within else 0)
     score = _scorer(coarse, farthest)
     behind = within is not None and within.z_min + within.z_max < 0
-    distances = _grid(0 if twin and not behind else -farthest, 0 if twin and behind else farthest, blur)
+    distances = _grid(
+        0 if twin and not behind else -farthest, 0 if twin and behind else farthest, blur
+    )
     scores = score(distances)
     best, which = _pick(distances, scores, aperture / 2, twin)
 
@@ -127,7 +143,9 @@ def best_distance(hologram: Hologram, within: Planes | None = None, twin: bool =
 
 class RangeMissesError(InputError):
     def __init__(self, given: Planes, focus: float) -> None:
-        problem = "has the wrong sign" if given.z_min <= -focus <= given.z_max else "misses the scene"
+        problem = (
+            "has the wrong sign" if given.z_min <= -focus <= given.z_max else "misses the scene"
+        )
         super().__init__(
             f"the range {format_length(given.z_min)} to {format_length(given.z_max)} {problem}: "
             f"the hologram focuses near {format_length(focus)}"
@@ -135,7 +153,7 @@ class RangeMissesError(InputError):
 
 
 def upright_sideband(hologram: Hologram, within: Planes | None) -> Hologram:
-    """Of an off-axis hologram's two sidebands, the one that focuses on the side of `within`, or at +z."""
+    """Of two off-axis sidebands, the one that focuses on the side of `within`, or else at +z."""
     side = 1 if within is None else within.z_min + within.z_max
     if best_distance(hologram, refine=False) * side >= 0:
         return hologram

@@ -45,5 +45,9 @@ def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Pl
     low, high = min(np.min(ends), focus), max(np.max(ends), focus)
     margin = max(MARGIN * (high - low), MIN_MARGIN_PLANES * step)
     planes = Planes(float(max(low - margin, lowest)), float(min(high + margin, highest)), count)
-    log.info("found the scene between %s and %s", format_length(planes.z_min), format_length(planes.z_max))
+    log.info(
+        "found the scene between %s and %s",
+        format_length(planes.z_min),
+        format_length(planes.z_max),
+    )
     return planes

@@ -13,7 +13,16 @@ from holodepth.results.metrics import COLUMNS
 
 ALL, EDGES = "All categories", "Near edges"
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "*": "{*}"}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+    "[": "{[}",
+    "*": "{*}",
+}
 
 
 def _not_a_formula(cell: Any) -> Any:
@@ -26,11 +35,16 @@ def _csv(frame: pd.DataFrame) -> str:
 
 
 def _markdown(rows: list[list[str]], caption: str) -> str:
-    header, *body = ([re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", cell) for cell in row] for row in rows)
+    header, *body = (
+        [re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", cell) for cell in row] for row in rows
+    )
     widths = [max(map(len, [*column, "---"])) for column in zip(header, *body, strict=True)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
     lines = (
-        [row[0].ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(row[1:], widths[1:], strict=True))]
+        [
+            row[0].ljust(widths[0]),
+            *(cell.rjust(width) for cell, width in zip(row[1:], widths[1:], strict=True)),
+        ]
         for row in (header, rule, *body)
     )
     return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{caption}\n"
@@ -38,10 +52,22 @@ def _markdown(rows: list[list[str]], caption: str) -> str:
 
 def _latex(rows: list[list[str]], caption: str) -> str:
     header, *body = (
-        " & ".join(re.sub(r"[\\~^<>|\[*&%$#_{}]", lambda mark: _LATEX.get(mark[0], f"\\{mark[0]}"), cell) for cell in row) + r" \\"
+        " & ".join(
+            re.sub(r"[\\~^<>|\[*&%$#_{}]", lambda mark: _LATEX.get(mark[0], f"\\{mark[0]}"), cell)
+            for cell in row
+        )
+        + r" \\"
         for row in rows
     )
-    lines = [r"\begin{tabular}{l" + "r" * (len(rows[0]) - 1) + "}", r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
+    lines = [
+        r"\begin{tabular}{l" + "r" * (len(rows[0]) - 1) + "}",
+        r"\hline",
+        header,
+        r"\hline",
+        *body,
+        r"\hline",
+        r"\end{tabular}",
+    ]
     return "\n".join([f"% {caption}", *lines, ""])
 
 
@@ -50,14 +76,24 @@ def _write(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
-def _write_table(stem: Path, figures: pd.DataFrame, covered: dict[str, tuple[int, int]], caption: str) -> None:
-    """`covered` gives, for each column, the holograms in its figures and those it was meant to have."""
+def _write_table(
+    stem: Path, figures: pd.DataFrame, covered: dict[str, tuple[int, int]], caption: str
+) -> None:
+    """`covered` gives, for each column, the holograms in its figures and how many were listed."""
     counts = {f"{column} (holograms)": have for column, (have, _) in covered.items()}
-    _write(stem.with_suffix(".csv"), _csv(figures.assign(**counts).reset_index(allow_duplicates=True)))
+    _write(
+        stem.with_suffix(".csv"), _csv(figures.assign(**counts).reset_index(allow_duplicates=True))
+    )
     rows = [
         [str(figures.index.name), *(" ".join(str(column).split()) for column in figures.columns)],
-        *([str(name), *("" if pd.isna(value) else f"{value:.2f}" for value in values)] for name, values in figures.iterrows()),
-        ["holograms", *(f"{covered[column][0]} of {covered[column][1]}" for column in figures.columns)],
+        *(
+            [str(name), *("" if pd.isna(value) else f"{value:.2f}" for value in values)]
+            for name, values in figures.iterrows()
+        ),
+        [
+            "holograms",
+            *(f"{covered[column][0]} of {covered[column][1]}" for column in figures.columns),
+        ],
     ]
     formats: dict[str, Callable[[list[list[str]], str], str]] = {".md": _markdown, ".tex": _latex}
     for suffix, render in formats.items():
@@ -73,7 +109,14 @@ def _gather(plan: Plan, failures: dict[str, str]) -> tuple[pd.DataFrame, pd.Data
             if len(errors):
                 frames.append(errors.assign(hologram=sample.name, category=sample.category))
                 status = "measured"
-        holograms.append({"hologram": sample.name, "category": sample.category, "folder": hologram, "status": status})
+        holograms.append(
+            {
+                "hologram": sample.name,
+                "category": sample.category,
+                "folder": hologram,
+                "status": status,
+            }
+        )
     metrics = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
     metrics = metrics.reindex(columns=["hologram", "category", *COLUMNS]).astype({"patch": "Int64"})
     return metrics, pd.DataFrame(holograms)
@@ -99,12 +142,16 @@ def write_tables(plan: Plan, failures: dict[str, str]) -> None:
         return means.reindex(index=order, columns=list(covered)).astype(float)
 
     table = by_category("l1_planes")
-    table = table.assign(**{ALL: table.mean(axis=1), EDGES: by_category("l1_edge_planes").mean(axis=1)})
-    caption = f"Mean absolute depth error, in planes. The measures' rows are auto-switch at patch {patch}."
+    table = table.assign(
+        **{ALL: table.mean(axis=1), EDGES: by_category("l1_edge_planes").mean(axis=1)}
+    )
+    caption = f"Mean absolute error, in planes. The measures are auto-switch at patch {patch}."
     _write_table(folder / "table1", table, covered | {ALL: total, EDGES: total}, caption)
 
     means = metrics[baseline].groupby(["measure", "patch", "category"])["l1_planes"].mean()
     grid = means.groupby(["measure", "patch"]).mean().unstack()
-    grid = grid.reindex(index=pd.Index(plan.measures, name="measure"), columns=plan.patches).rename(columns=str)
+    grid = grid.reindex(index=pd.Index(plan.measures, name="measure"), columns=plan.patches).rename(
+        columns=str
+    )
     caption = "Mean absolute error of auto-switch by patch size, in planes, over all categories."
     _write_table(folder / "patches", grid, dict.fromkeys(grid.columns, total), caption)

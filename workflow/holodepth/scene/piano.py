@@ -30,7 +30,9 @@ def _keyboard() -> list[Solid]:
 
 
 def _bench() -> list[Solid]:
-    legs = [rod((x, y, 0), (x, y, 0.42), 0.025, VENEER) for x in (-0.35, 0.35) for y in (-0.13, 0.13)]
+    legs = [
+        rod((x, y, 0), (x, y, 0.42), 0.025, VENEER) for x in (-0.35, 0.35) for y in (-0.13, 0.13)
+    ]
     return [ball((0, 0, 0.46), (0.42, 0.19, 0.06), speckled(0.7, 0.3, 70), roundness=5), *legs]
 
 
@@ -39,7 +41,8 @@ def build() -> list[Solid]:
     lid = placed([prism(outline, 0, 0.025, flat(0.65))], (0, 0, 0.89), -32, Y_AXIS)
     music = [box((0, 0, 0.14), (0.6, 0.015, 0.28), ruled(0.95, 0.6, 0.028))]
     strings = [
-        rod((x, 0.3, 0.9), (x, 1.55 - 0.75 * x**2, 0.9), 0.004, BRASS) for x in np.linspace(0.15, 1.2, 16)
+        rod((x, 0.3, 0.9), (x, 1.55 - 0.75 * x**2, 0.9), 0.004, BRASS)
+        for x in np.linspace(0.15, 1.2, 16)
     ]
     return [
         ball((0.7, 0.42, 0), (1.2, 1.55, 0.012), speckled(0.55, 0.35, 40), roundness=3),

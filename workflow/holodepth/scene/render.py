@@ -40,15 +40,15 @@ def render(
 
     low, high = triangles.min((0, 1)), triangles.max((0, 1))
     offsets = ((np.arange(size) + 0.5) / size - 0.5) * (high - low)[:2].max() / FRAME_FILL
-    origins = np.empty((size, size, 3), np.float32)
-    origins[...] = (low[0] + high[0]) / 2, (low[1] + high[1]) / 2, low[2] - 1
-    origins[..., 0] += offsets
-    origins[..., 1] += offsets[:, None]
-    origins = origins.reshape(-1, 3)
+    grid = np.empty((size, size, 3), np.float32)
+    grid[...] = (low[0] + high[0]) / 2, (low[1] + high[1]) / 2, low[2] - 1
+    grid[..., 0] += offsets
+    grid[..., 1] += offsets[:, None]
+    origins = grid.reshape(-1, 3)
 
     scene = EmbreeScene(robust=True)
     TriangleMesh(scene, triangles.astype(np.float32))
-    hits = scene.run(origins, np.tile(np.float32([0, 0, 1]), (len(origins), 1)), output=1)
+    hits = scene.run(origins, np.tile(np.array([0, 0, 1], np.float32), (len(origins), 1)), output=1)
     pixels = np.flatnonzero(hits["primID"] >= 0)
     points, normals = origins[pixels], hits["Ng"][pixels]
     points[:, 2] += hits["tfar"][pixels]

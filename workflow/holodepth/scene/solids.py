@@ -19,7 +19,9 @@ class Solid(NamedTuple):
     material: Material
 
 
-def _solid(mesh: Trimesh, material: Material, size: Point = (1, 1, 1), at: Point = (0, 0, 0)) -> Solid:
+def _solid(
+    mesh: Trimesh, material: Material, size: Point = (1, 1, 1), at: Point = (0, 0, 0)
+) -> Solid:
     return Solid(np.array(mesh.vertices) * size + at, np.array(mesh.faces), material)
 
 
@@ -39,7 +41,7 @@ def ball(centre: Point, radii: Point, material: Material, roundness: float = 2) 
 
 
 def rod(start: Point, end: Point, radius: float, material: Material) -> Solid:
-    return _solid(creation.cylinder(radius, segment=[start, end], sections=20), material)
+    return _solid(creation.cylinder(radius, segment=np.array([start, end]), sections=20), material)
 
 
 def lathe(base: Point, profile: Sequence[tuple[float, float]], material: Material) -> Solid:

@@ -22,7 +22,9 @@ def _chair() -> list[Solid]:
         parts.append(rod((x, -0.17, 0), (x, -0.24, 1.05), 0.02, PAINT))
         parts.append(rod((x, -0.18, 0.2), (x, 0.18, 0.2), 0.011, PAINT))
     parts.append(box((0, -0.237, 1.0), (0.4, 0.025, 0.1), OAK))
-    parts += [rod((x, -0.2, 0.47), (x, -0.235, 0.97), 0.012, PAINT) for x in np.linspace(-0.1, 0.1, 3)]
+    parts += [
+        rod((x, -0.2, 0.47), (x, -0.235, 0.97), 0.012, PAINT) for x in np.linspace(-0.1, 0.1, 3)
+    ]
     return parts
 
 

@@ -11,7 +11,11 @@ SPOTS = [(-1.2, 0.3), (-0.5, 1.15), (0.6, 1.0), (1.3, 0.0), (0.6, -1.05), (-0.7,
 
 def _fir(height: float) -> list[Solid]:
     tiers = [
-        lathe((0, 0, height * (0.22 + 0.16 * i)), [(0, 0), (0.2 * height * (1 - 0.2 * i), 0), (0, 0.3 * height)], NEEDLES)
+        lathe(
+            (0, 0, height * (0.22 + 0.16 * i)),
+            [(0, 0), (0.2 * height * (1 - 0.2 * i), 0), (0, 0.3 * height)],
+            NEEDLES,
+        )
         for i in range(4)
     ]
     return [rod((0, 0, 0), (0, 0, 0.3 * height), 0.05, BARK), *tiers]
@@ -21,7 +25,9 @@ def _broadleaf(height: float, rng: np.random.Generator) -> list[Solid]:
     fork = np.array([0, 0, 0.45 * height])
     parts = [lathe((0, 0, 0), [(0.1, 0), (0.06, 0.2), (0.045, fork[2])], BARK)]
     for turn in np.arange(6) * 1.1 + rng.random():
-        tip = fork + np.array([0.27 * np.cos(turn), 0.27 * np.sin(turn), rng.uniform(0.2, 0.5) * height])
+        tip = fork + np.array(
+            [0.27 * np.cos(turn), 0.27 * np.sin(turn), rng.uniform(0.2, 0.5) * height]
+        )
         parts += [rod(fork, tip, 0.018, BARK), ball(tip, rng.uniform(0.17, 0.26, 3), LEAVES)]
     return parts
 

@@ -14,9 +14,9 @@ from torch.utils.data import DataLoader, Dataset
 from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.files.checkpoints import resume, save_checkpoint
 
-RATE = 2.5e-3
+RATE = 1e-3
 WARM_UP_STEPS = 100
-COOL_DOWN_SHARE = 0.4
+COOL_DOWN_SHARE = 0.5
 CHECKPOINT_STEPS = 250
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def fit(
     biases = [bias for bias in network.parameters() if bias.dim() == 1]
     matrices = [_as_matrix(weight.detach()) for weight in weights]
     optimisers = [
-        torch.optim.Muon(matrices, RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon(matrices, RATE, weight_decay=0.15, adjust_lr_fn="match_rms_adamw"),
         torch.optim.Adam(biases, RATE),
     ]
     parts: list[Any] = [network, *optimisers]

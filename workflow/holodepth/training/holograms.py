@@ -35,11 +35,15 @@ class Example:
 
 
 def draw_traits(rng: Generator, groups: tuple[dict[str, float], ...]) -> frozenset[str]:
-    drawn = (rng.choice([*group, ""], p=[*group.values(), 1 - sum(group.values())]) for group in groups)
+    drawn = (
+        rng.choice([*group, ""], p=[*group.values(), 1 - sum(group.values())]) for group in groups
+    )
     return frozenset(str(trait) for trait in drawn if trait)
 
 
-def _phase(rng: Generator, traits: frozenset[str], depth: np.ndarray, wavelength: float) -> np.ndarray:
+def _phase(
+    rng: Generator, traits: frozenset[str], depth: np.ndarray, wavelength: float
+) -> np.ndarray:
     if not traits & {"smooth phase", "partly smooth phase"}:
         return rng.uniform(0, 2 * np.pi, depth.shape)
     # Some simulators let a plane wave light the scene; others give each layer phase zero.
@@ -113,7 +117,7 @@ def reorient(rng: Generator, example: Example) -> Example:
     shift, flips, turns = rng.integers(SIZE, size=2), rng.choice([-1, 1]), rng.integers(4)
 
     def moved(image: np.ndarray) -> np.ndarray:
-        return np.rot90(np.roll(image, shift, (-2, -1))[..., ::flips], turns, (-2, -1)).copy()
+        return np.rot90(np.roll(image, shift, (-2, -1))[..., ::flips], int(turns), (-2, -1)).copy()
 
     hologram = replace(example.hologram, field=moved(example.hologram.field))
     return Example(hologram, moved(example.depth), example.traits)

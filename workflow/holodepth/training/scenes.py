@@ -42,7 +42,9 @@ def _outline(rng: Generator, radius: float) -> np.ndarray:
         points = np.exp(1j * turns) * rng.uniform(0.5, 1.2, len(turns))
     else:
         turns = np.linspace(0, 2 * np.pi, 64, endpoint=False)
-        ripples = sum(rng.normal(0, 0.3 / k) * np.cos(k * (turns + rng.normal())) for k in (2, 3, 7))
+        ripples = sum(
+            rng.normal(0, 0.3 / k) * np.cos(k * (turns + rng.normal())) for k in (2, 3, 7)
+        )
         points = np.exp(1j * turns) * (1 + (kind == 3) * ripples)
     points = (points.real + 1j * points.imag * log_uniform(rng, 0.15, 1)) * np.exp(1j * _angle(rng))
     return points * radius + complex(*rng.uniform(0, SIZE, 2))
@@ -113,7 +115,9 @@ def _surface(rng: Generator, mask: np.ndarray, span: float, middle: float) -> np
         depth = depth + smooth_noise(rng, scale) * scale * steepest * rng.uniform(0, 0.12)
     if rng.random() < 0.35 and not mask.all():
         inside = ndimage.distance_transform_edt(mask)
-        depth = depth - np.sqrt(inside * (2 * inside.max() - inside)) * steepest * rng.uniform(0, 0.6)
+        depth = depth - np.sqrt(inside * (2 * inside.max() - inside)) * steepest * rng.uniform(
+            0, 0.6
+        )
     return depth
 
 

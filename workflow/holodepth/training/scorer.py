@@ -16,6 +16,7 @@ from holodepth.training.holograms import RECORDING, Example, draw_traits, record
 from holodepth.volume.reconstruction import Reconstruction
 
 RUN_LENGTHS = (64, 64, 96, 160)
+DISTANCE_WEIGHT = 0.08
 
 
 def draw_example(rng: Generator, pool: list[Example]) -> Example:
@@ -28,15 +29,21 @@ def draw_example(rng: Generator, pool: list[Example]) -> Example:
 
 
 def mosaic(images: list[Tensor]) -> Tensor:
-    """Four examples as one image: the network's coarsest level must also train away from borders."""
+    """Four examples as one image, so that the coarsest level also trains away from borders."""
     return torch.cat([torch.cat(images[:2], -1), torch.cat(images[2:], -1)], -2)
 
 
 def _run_of_planes(rng: Generator, pool: list[Example], count: int) -> tuple[Tensor, Tensor]:
     example = draw_example(rng, pool)
     hologram, known = example.hologram, example.depth[np.isfinite(example.depth)]
-    step = rng.uniform(*TRAINED_STEPS) * hologram.optics.depth_of_focus / bandwidth(hologram, 0) ** 2
-    some = float(rng.choice(known, 3).mean() if rng.random() < 0.5 else rng.choice(known)) if known.size else 0
+    step = (
+        rng.uniform(*TRAINED_STEPS) * hologram.optics.depth_of_focus / bandwidth(hologram, 0) ** 2
+    )
+    some = (
+        float(rng.choice(known, 3).mean() if rng.random() < 0.5 else rng.choice(known))
+        if known.size
+        else 0
+    )
     start = some - rng.uniform(-0.02, 1.02) * count * step
     planes = Planes(start, start + count * step, count)
     volume = Reconstruction(hologram, planes, padding=rng.random() < 0.12)
@@ -47,15 +54,25 @@ def _run_of_planes(rng: Generator, pool: list[Example], count: int) -> tuple[Ten
 
 
 def _loss(scores: Tensor, truth: Tensor) -> Tensor:
-    """Cross-entropy with the depths of each cell's pixels, shared between neighbouring planes."""
+    """Against the depths of each cell's pixels, each shared between its two nearest planes.
+
+    Cross-entropy cannot tell a near miss from a far one, so the ranked probability score is added.
+    """
     last = len(scores) - 1
     index = torch.nn.functional.pixel_unshuffle(truth[None], CELL)
-    inside = (index > -0.5) & (index < last + 0.5)
+    inside = ((index > -0.5) & (index < last + 0.5)) / CELL**2
     index = index.nan_to_num().clamp(0, last)
     below = index.floor().clamp(max=last - 1)
-    neighbours = scores.gather(0, below.long()), scores.gather(0, below.long() + 1)
-    at_truth = torch.lerp(*neighbours, index - below) * inside
-    return (torch.nn.functional.softplus(scores.logsumexp(0)) - at_truth.mean(0)).mean()
+    target = torch.zeros_like(scores)
+    target.scatter_add_(0, below.long(), inside * (below + 1 - index))
+    target.scatter_add_(0, below.long() + 1, inside * (index - below))
+    present, total = inside.sum(0), scores.logsumexp(0)
+    entropy = torch.nn.functional.softplus(total) - (target * scores).sum(0)
+    excess = (scores - total).exp() - target / present.clamp(min=1e-3)
+    running = torch.tensordot(
+        scores.new_ones(last + 1, last + 1).tril(), excess, 1
+    )  # a fast cumsum
+    return (entropy + DISTANCE_WEIGHT * present * running.float().square().sum(0)).mean()
 
 
 def train_scorer(pool: list[Example], steps: int, checkpoint: Path, device: str) -> Scorer:

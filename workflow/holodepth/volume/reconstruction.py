@@ -118,7 +118,9 @@ def _blend_rows(
                             fields.prefetch(channel, node, y, 2 * x + (half + 8) * WIDTH)
                             values = fields[channel, node, y, 2 * x + half * WIDTH]
                             for plane in planes:
-                                sums[plane][half].value += values * weights.item(first + plane, node)
+                                sums[plane][half].value += values * weights.item(
+                                    first + plane, node
+                                )
                     for plane, (left, right) in enumerate(sums):
                         powers[plane] += lanes.pair_sums(left.value**2, right.value**2)
                 for plane in planes:

@@ -36,7 +36,9 @@ def amplitude_at(volume: Volume, index: np.ndarray, reach: int = 0) -> np.ndarra
     return found.reshape(-1, *index.shape)
 
 
-def all_in_focus(hologram: Hologram, planes: Planes, index: np.ndarray, padding: bool) -> np.ndarray:
+def all_in_focus(
+    hologram: Hologram, planes: Planes, index: np.ndarray, padding: bool
+) -> np.ndarray:
     """Each pixel's amplitude at its own plane: (rows, columns), and a last axis for colour."""
     images = []
     for field, wavelength in zip(hologram.field, hologram.optics.wavelengths, strict=True):

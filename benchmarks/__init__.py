@@ -1,0 +1,1 @@
+"""Measurements behind docs/. `python -m benchmarks --help` lists them."""

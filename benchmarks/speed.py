@@ -1,0 +1,156 @@
+"""holodepth beside its peers, on the same cores in the same run."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.cases import OPTICS, PLANES
+from holodepth.compute.device import choose_device
+
+HOLODEPTH = [sys.executable, "-m", "holodepth"]
+GEOMETRY = ["--wavelength=532nm", "--pitch=6um", "--z-min=49um", "--z-max=12.3mm"]
+WITHOUT_BFLOAT16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gibibytes: float  # of the largest process
+
+
+def _run(
+    command: list[str], folder: Path | None = None, env: dict[str, str] | None = None
+) -> tuple[Cost, str]:
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=os.environ | (env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        printed = process.stdout.read() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(printed)
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 2**20), printed
+
+
+def _case(name: str, folder: Path, device: str = "cpu", env: dict[str, str] | None = None) -> Cost:
+    cost, printed = _run(
+        [sys.executable, "-m", "benchmarks.cases", name, str(folder), device], env=env
+    )
+    return cost._replace(seconds=float(printed.split()[-1]))
+
+
+def _row(label: str, cost: Cost, *ratios: float) -> None:
+    cells = [
+        label,
+        f"{cost.seconds:.2f}",
+        f"{cost.gibibytes:.2f}",
+        *(f"{ratio:.1f}×" for ratio in ratios),
+    ]
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def _header(*ratios: str) -> None:
+    print(
+        f"\n| | seconds | peak GiB | {' | '.join(ratios)} |\n| --- |{' ---: |' * (2 + len(ratios))}"
+    )
+
+
+def prepare(folder: Path) -> None:
+    """In a process of its own: a child's peak memory is never less than its parent's."""
+    from holodepth.hologram.layers import simulate
+    from holodepth.scene.render import render
+
+    amplitude, depth = render("Table", 99, 1024, PLANES.z_min, PLANES.z_max)
+    field = simulate(amplitude[None], depth, OPTICS)[0].field[0]
+    np.save(folder / "hologram.npy", field)
+    np.save(folder / "small.npy", field[384:640, 384:640])
+
+
+def against_peers(folder: Path) -> None:
+    def both_ways(name: str) -> list[float]:
+        costs = [_case(f"peer {name} {way}", folder) for way in ("threads", "split")]
+        for way, cost in zip(
+            ("its own threads", "planes split over processes"), costs, strict=True
+        ):
+            _row(f"{name}, {way}", cost)
+        return [cost.seconds for cost in costs]
+
+    def compared(label: str, cost: Cost, peers: list[float]) -> None:
+        _row(f"**{label}**", cost, *(seconds / cost.seconds for seconds in peers))
+
+    _header("against threads", "against processes")
+    volumes = np.min([both_ways("PyHoloscope volume"), both_ways("nrefocus volume")], 0).tolist()
+    compared("volume", _case("volume", folder), volumes)
+    chain = both_ways("peer chain")
+    compared("48 maps and auto-switch", _case("maps", folder), chain)
+    compared("`dip` fast, from the maps", _case("dip preset=fast", folder), chain)
+    compared("`learned`", _case("learned", folder), chain)
+    compared("`learned`, without bfloat16", _case("learned", folder, env=WITHOUT_BFLOAT16), chain)
+    for method in ("median", "learned"):
+        command = [
+            *HOLODEPTH,
+            "depth",
+            "hologram.npy",
+            *GEOMETRY,
+            "--method",
+            method,
+            "--device=cpu",
+            "-o",
+            "out.npz",
+        ]
+        compared(
+            f"`holodepth depth --method {method}`",
+            min(_run(command, folder)[0] for _ in range(2)),
+            chain,
+        )
+    views = 2 * len(os.sched_getaffinity(0))
+    (folder / "config.yaml").write_text(
+        f"scenes: {{categories: [Table], views: {views}}}\njobs: {{device: cpu}}"
+    )
+    cost, _ = _run([*HOLODEPTH, "run"], folder)
+    compared("the workflow, per hologram", cost._replace(seconds=cost.seconds / views), chain)
+    same = np.mean(np.load(folder / "peer.npy") == np.load(folder / "ours.npy"))
+    print(f"\nThe peer chain's auto-switch maps equal ours at {same:.1%} of pixels.")
+
+
+def scaling(folder: Path) -> None:
+    _header("time against 1024² × 256")
+    for stage in ("maps", "learned"):
+        usual = _case(stage, folder)
+        for sizes in ("side=1024", "side=256", "planes=2560", "side=3240", "side=4096"):
+            cost = usual if sizes == "side=1024" else _case(f"{stage} {sizes}", folder)
+            _row(f"{stage}, {sizes}", cost, cost.seconds / usual.seconds)
+    for method in ("median", "learned"):
+        command = [
+            *HOLODEPTH,
+            "depth",
+            "small.npy",
+            *GEOMETRY,
+            "--method",
+            method,
+            "--device=cpu",
+            "-o",
+            "out.npz",
+        ]
+        _row(
+            f"`holodepth depth --method {method}`, side=256",
+            min(_run(command, folder)[0] for _ in range(2)),
+        )
+
+
+def gpu(folder: Path) -> None:
+    if choose_device() == "cpu":
+        print("\nThere is no GPU to measure.")
+        return
+    _header("")
+    for name in ("volume", "maps", "dip preset=fast", "learned", "dip preset=paper"):
+        _row(f"{name}, on the GPU", _case(name, folder, "cuda"))

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+import torch
+
+from helpers import (
+    LENGTHS,
+    OPTICS,
+    PLANES,
+    Held,
+    error_in_planes,
+    hologram,
+    propagate,
+    speckle,
+    two_cards,
+)
+from holodepth import InputError, estimate_depth
+from holodepth.learned import WEIGHTS, search
+from holodepth.learned.estimate import learned_depth
+from holodepth.learned.evidence import bandwidth, evidence
+from holodepth.optics import Hologram, Planes
+
+
+def test_it_is_the_default_and_far_better_than_the_median():
+    field, truth = two_cards()
+    learned = error_in_planes(estimate_depth(field, **LENGTHS).depth, truth)
+    assert learned < 0.25
+    assert (
+        learned
+        < error_in_planes(estimate_depth(field, **LENGTHS, method="median").depth, truth) / 3
+    )
+
+
+def test_it_estimates_between_planes():
+    field, truth = two_cards()
+    depth = estimate_depth(field, **LENGTHS | {"planes": 4}).depth
+    assert error_in_planes(depth, truth) < 0.25  # of the 48 planes, not of these 4
+
+
+@pytest.mark.parametrize(
+    ("wavelength", "pitch", "side"), [(1.55e-6, 20e-6, 1), (405e-9, 1.5e-6, -1)]
+)
+def test_one_model_serves_other_optics_and_negative_distances(wavelength, pitch, side):
+    scale = side * pitch**2 / wavelength / OPTICS.depth_of_focus
+    field, truth = two_cards((91, 133), 0.7e-3 * scale, 1.8e-3 * scale, wavelength, (pitch, pitch))
+    z_min, z_max = sorted((0.1e-3 * scale, 2.4e-3 * scale))
+    result = estimate_depth(field, wavelength=wavelength, pitch=pitch, z_min=z_min, z_max=z_max)
+    assert error_in_planes(result.depth, truth, Planes(z_min, z_max, 48)) < 0.3
+
+
+def test_an_occluding_edge_is_found_to_about_a_pixel():
+    y, x = np.mgrid[:128, :128]
+    disc, phase = np.hypot(y - 61, x - 66) < 30, np.exp(1j * np.angle(speckle((128, 128))))
+    field = propagate(np.where(disc, phase, propagate(0.8 * phase, -1.2e-3)), -0.6e-3)
+    depth = estimate_depth(field, **LENGTHS).depth[20:-20, 20:-20]
+    assert np.sum((depth < 1.2e-3) != disc[20:-20, 20:-20]) < 2 * np.pi * 30
+
+
+def test_confidence_is_high_on_surfaces_and_low_on_empty_background():
+    field, truth = two_cards()
+    confidence = estimate_depth(field, **LENGTHS).confidence
+    assert confidence[np.isfinite(truth)].mean() > 0.8
+    assert confidence[np.isnan(truth)].mean() < 0.05
+
+
+def test_noise_and_a_range_that_misses_get_low_confidence():
+    assert learned_depth(hologram(speckle((128, 128))), PLANES).confidence.mean() < 0.05
+    assert learned_depth(hologram(two_cards()[0]), Planes(3e-3, 6e-3, 48)).confidence.mean() < 0.05
+
+
+def test_tiles_and_runs_leave_no_seams(monkeypatch):
+    field, truth = two_cards((448, 448), 2.9e-3, 4.6e-3)
+    planes = Planes(0, 7.2e-3, 144)
+    whole = learned_depth(hologram(field), planes)
+    monkeypatch.setattr(search, "RUN", 64)
+    monkeypatch.setattr(search, "VOXELS_AT_ONCE", 48**3)
+    tiled = learned_depth(hologram(field), planes)
+    assert (
+        np.quantile(abs(tiled.depth - whole.depth)[np.isfinite(truth)], 0.999) < 0.2 * planes.step
+    )
+
+
+def test_compiled_and_tensor_evidence_agree():
+    volume = abs(speckle((32, 70, 100)))
+    compiled, tensors = (
+        torch.cat(list(evidence(Held(one), 1.4))) for one in (volume, torch.from_numpy(volume))
+    )
+    torch.testing.assert_close(compiled, tensors, atol=1e-3, rtol=0)
+
+
+def test_the_tensor_path_and_float32_give_the_same_depth(monkeypatch):
+    field, truth = two_cards()
+    expected = learned_depth(hologram(field), PLANES).depth
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    found = learned_depth(Hologram(torch.from_numpy(field)[None], OPTICS), PLANES).depth
+    assert abs(found - expected)[np.isfinite(truth)].mean() < 0.05 * PLANES.step
+
+
+def test_bandwidth_follows_the_spectrum_and_the_aperture():
+    narrow = abs(np.fft.fftfreq(128)) <= 0.125
+    limited = np.fft.ifft2(speckle((128, 128)) * np.outer(narrow, narrow))
+    assert bandwidth(hologram(limited), 0) == pytest.approx(0.25, rel=0.1)
+    assert bandwidth(hologram(speckle((128, 128))), 256 * OPTICS.depth_of_focus) == pytest.approx(
+        0.5
+    )
+
+
+def test_the_weights_are_small_and_a_pickle_is_refused(tmp_path):
+    assert WEIGHTS.stat().st_size < 10_000_000
+    torch.save({}, tmp_path / "pickle")
+    with pytest.raises(InputError, match="not weights"):
+        learned_depth(hologram(two_cards()[0]), PLANES, weights=tmp_path / "pickle")

@@ -1,0 +1,66 @@
+import os
+
+import numpy as np
+import pandas as pd
+import scipy.io
+import tifffile
+import zarr
+
+from helpers import configure, run_workflow, two_cards
+
+FIELD, TRUTH = two_cards()
+AWKWARD = "=é +1.5 {x} $(touch sprung) 'a'"
+SHEET = f"""\
+path;category;wavelength;pitch;z_min;z_max;true_depth
+data/{AWKWARD}.npy;=Cards|&;532 nm;6 µm;0,1 mm;2,4 mm;data/truth.tif
+data/stored.mat;No truth;;;;;
+data/bad.npy;=Cards|&;532 nm;6 µm;0,1 mm;2,4 mm;data/truth.tif
+"""
+
+
+def test_a_sheet_runs_past_a_bad_hologram_and_follows_its_files(tmp_path):
+    data = tmp_path / "data"
+    data.mkdir()
+    np.save(data / f"{AWKWARD}.npy", FIELD)
+    np.save(data / "bad.npy", FIELD * np.nan)
+    scipy.io.savemat(data / "stored.mat", {"Hol": FIELD, "wlen": 532e-9, "pp": 6e-6})
+    tifffile.imwrite(data / "truth.tif", TRUTH)
+    (tmp_path / "samples.csv").write_text(SHEET, encoding="cp1252")
+    configure(tmp_path, samples="samples.csv", output={"formats": ["tif"]})
+
+    def table(name):
+        return pd.read_csv(tmp_path / f"results/{name}.csv", index_col=0)
+
+    printed = run_workflow(tmp_path, succeeds=False)
+    assert "1 of 3 holograms failed" in printed
+    assert "bad: read: data/bad.npy: holds 12288 NaN" in printed
+    assert [status[:8] for status in table("holograms")["status"]] == [
+        "measured",
+        "no true ",
+        "failed: ",
+    ]
+    assert set(table("metrics").index) == {f"'{AWKWARD}"}
+    assert table("table1").loc["median", "'=Cards|& (holograms)"] == 1
+    assert table("table1").loc["median", "'=Cards|&"] < 1
+    assert "1 of 2" in (tmp_path / "results/table1.md").read_text()
+    assert r"=Cards$|$\&" in (tmp_path / "results/table1.tex").read_text()
+    assert (
+        np.nanmedian(abs(tifffile.imread(tmp_path / "results/depth/stored/median.tif") - TRUTH))
+        < 1e-4
+    )
+    assert not list(tmp_path.rglob("sprung"))
+
+    # Replaced by a file that is older than every result, as `mv` or `cp -p` would leave it.
+    np.save(data / "bad.npy", FIELD)
+    os.utime(data / "bad.npy", (1e9, 1e9))
+    kept = (tmp_path / "results/depth/stored/median.zarr/zarr.json").stat().st_mtime_ns
+    run_workflow(tmp_path)
+    assert table("table1").loc["median", "'=Cards|& (holograms)"] == 2
+    assert (tmp_path / "results/depth/stored/median.zarr/zarr.json").stat().st_mtime_ns == kept
+    assert zarr.open_group(tmp_path / "results/depth/bad/median.zarr")["depth"].shape == FIELD.shape
+
+    # Its earlier figures must not stand in for a hologram that has since gone bad.
+    np.save(data / "bad.npy", 0 * FIELD)
+    os.utime(data / "bad.npy", (9e8, 9e8))
+    run_workflow(tmp_path, succeeds=False)
+    assert "bad" not in table("metrics").index
