@@ -61,7 +61,7 @@ learned:
 training:
   shard_size: 250 # holograms of 256²
   scorer_shards: 28
-  scorer_steps: 22000
+  scorer_steps: 11000
   refiner_shards: 8
   refiner_steps: 5000
 

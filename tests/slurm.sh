@@ -1,23 +1,23 @@
 #!/usr/bin/env bash
 # tests/slurm.sh COMMAND...: run COMMAND beside a one-node Slurm, then stop it. Needs root.
-# The cluster lives in network and process namespaces of its own, so nothing else can reach it
+# The cluster lives in network, mount and process namespaces of its own, so nothing else can reach it
 # and nothing of it outlives this script. Its partitions are cpu, and gpu with one dummy GPU.
 set -euo pipefail
 if [ $$ -ne 1 ]; then
-  exec unshare --net --uts --pid --fork --kill-child --mount-proc bash "$0" "$@"
+  exec unshare --net --mount --uts --pid --fork --kill-child --mount-proc bash "$0" "$@"
 fi
 
 hostname localhost
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # glibc resolves no IPv4 name while 127.0.0.1 is the only address
 home=$(mktemp -d)
-trap 'kill -KILL -1 2>/dev/null; rm -rf "$home"' EXIT # as process 1, "all" is this namespace
+trap 'kill -KILL -1 2>/dev/null; umount --lazy /etc/slurm; rm -rf "$home"' EXIT # as process 1, "all" is this namespace
 chmod 755 "$home"
 mkdir "$home/state" "$home/spool"
 mknod "$home/gpu0" c 1 3
-export SLURM_CONF=$home/slurm.conf SLURM_TEST_HOME=$home
+mount --bind "$home" /etc/slurm # seen only here; job steps do not inherit SLURM_CONF
 
-cat >"$SLURM_CONF" <<CONF
+cat >"$home/slurm.conf" <<CONF
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 SlurmUser=root

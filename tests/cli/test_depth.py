@@ -128,7 +128,7 @@ BAD_FILES = {
         "three wavelengths",
     ),
     "x_real.npy": (lambda name: pair(FIELD.imag[1:]), "do not match"),
-    "alone_ampli.npy": (lambda name: np.save(name, abs(FIELD)), "no phase file"),
+    "alone_ampli.npy": (lambda name: np.save(name, abs(FIELD)), "no phase part"),
     "h.doc": (lambda name: Path(name).touch(), "known format"),
 }
 

@@ -41,7 +41,7 @@ def test_the_48_maps_and_auto_switch_match_float64(placed):
 
 @BACK_ENDS
 def test_every_measure_matches_float64(placed):
-    measures = list(plain_focus.scores(np.ones((9, 9)) + np.eye(9), 3))
+    measures = list(plain_focus.scores(abs(speckle((9, 9))), 3))
     assert len(measures) >= 16
     assert set(measures) >= {
         name for name, one in MEASURES.items() if one.formula.__module__.startswith("holodepth")

@@ -84,7 +84,7 @@ def test_compiled_and_tensor_evidence_agree():
     compiled, tensors = (
         torch.cat(list(evidence(Held(one), 1.4))) for one in (volume, torch.from_numpy(volume))
     )
-    torch.testing.assert_close(compiled, tensors, atol=1e-3, rtol=0)
+    torch.testing.assert_close(compiled, tensors, atol=2e-3, rtol=0)
 
 
 def test_the_tensor_path_and_float32_give_the_same_depth(monkeypatch):

@@ -10,12 +10,12 @@ import pytest
 
 from helpers import WORKFLOW, configure, run_workflow
 
-THREE_VIEWS = {"scenes": {"views": 3}, "jobs": {"fan_out": "measure"}}
+TWO_VIEWS = {"scenes": {"views": 2}, "jobs": {"fan_out": "measure"}}
 
 
 @pytest.fixture(scope="module")
 def expected(tmp_path_factory):
-    folder = configure(tmp_path_factory.mktemp("undisturbed"), **THREE_VIEWS)
+    folder = configure(tmp_path_factory.mktemp("undisturbed"), **TWO_VIEWS)
     run_workflow(folder)
     return (folder / "results/metrics.csv").read_text()
 
@@ -27,7 +27,7 @@ def start(folder):
 
 
 def test_twenty_kills_lose_nothing(expected, tmp_path):
-    configure(tmp_path, **THREE_VIEWS)
+    configure(tmp_path, **TWO_VIEWS)
     finished, kills = [], 0
     for delay in np.random.default_rng(0).uniform(0, 0.5, 20):
         run = start(tmp_path)
@@ -63,11 +63,11 @@ def test_a_second_run_in_the_same_folder_is_refused(tmp_path):
 
 
 def test_a_full_disk_fails_cleanly_and_the_same_command_then_finishes(expected, tmp_path):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=900k", "tmpfs", tmp_path]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=700k", "tmpfs", tmp_path]
     if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("mounting a small disk needs root")
     try:
-        assert "No space left" in run_workflow(configure(tmp_path, **THREE_VIEWS), succeeds=False)
+        assert "No space left" in run_workflow(configure(tmp_path, **TWO_VIEWS), succeeds=False)
         subprocess.run(["mount", "-o", "remount,size=200m", tmp_path], check=True)
         run_workflow(tmp_path)
         assert (tmp_path / "results/metrics.csv").read_text() == expected

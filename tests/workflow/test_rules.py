@@ -32,14 +32,12 @@ def copy(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "copy")
 
 
-def due(folder, *options, **changes):
+def due(folder, **options):
     """The rules that a run would now execute."""
-    printed = run_workflow(folder, "--dry-run", *options, **changes)
-    return set(re.findall(r"^(?:local)?rule (\w+):", printed, re.MULTILINE)) - {
-        "all",
-        "tables",
-        "gallery",
-    }
+    printed = run_workflow(folder, "--dry-run", **options)
+    rules = set(re.findall(r"^(\w+) +\d+$", printed, re.MULTILINE))
+    assert rules or "Nothing to be done" in printed
+    return rules - {"all", "tables", "gallery", "total"}
 
 
 def test_the_tables_follow_from_the_stored_maps(finished):
@@ -107,13 +105,16 @@ def test_one_map_is_a_target_and_a_volume_can_be_kept(copy):
     assert zarr.open_group(copy / "work/volumes/Table-000.zarr")["amplitude"].shape == (24, 64, 64)
 
 
+def test_an_unchanged_run_does_nothing(copy):
+    assert "Nothing to be done" in run_workflow(copy)
+
+
 FUSED = {"median", "dip", "learned", "metrics"}
 
 
 @pytest.mark.parametrize(
     ("change", "rules"),
     [
-        ({}, set()),
         ({"jobs": {"threads": 2, "device": "cpu"}}, set()),
         ({"output": {"table_patch": 9}}, set()),
         ({"dip": {"dip": {"steps": 21}}}, {"dip", "metrics"}),

@@ -2,6 +2,7 @@ import os
 
 import numpy as np
 import pandas as pd
+import pytest
 import scipy.io
 import tifffile
 import zarr
@@ -41,7 +42,9 @@ def test_a_sheet_runs_past_a_bad_hologram_and_follows_its_files(tmp_path):
     ]
     assert set(table("metrics").index) == {f"'{AWKWARD}"}
     assert table("table1").loc["median", "'=Cards|& (holograms)"] == 1
-    assert table("table1").loc["median", "'=Cards|&"] < 1
+    folder = tmp_path / "results/depth" / table("holograms")["folder"].iloc[0]
+    error = np.nanmean(abs(tifffile.imread(folder / "median.tif") - TRUTH)) / (2.3e-3 / 24)
+    assert table("table1").loc["median", "'=Cards|&"] == pytest.approx(error, rel=1e-3)
     assert "1 of 2" in (tmp_path / "results/table1.md").read_text()
     assert r"=Cards$|$\&" in (tmp_path / "results/table1.tex").read_text()
     assert (
@@ -64,3 +67,4 @@ def test_a_sheet_runs_past_a_bad_hologram_and_follows_its_files(tmp_path):
     os.utime(data / "bad.npy", (9e8, 9e8))
     run_workflow(tmp_path, succeeds=False)
     assert "bad" not in table("metrics").index
+    assert not list(tmp_path.glob("results/depth/bad/*"))

@@ -71,6 +71,6 @@ def test_a_cluster_without_gpus_takes_one_setting(tmp_path):
     assert main(["init", str(tmp_path)]) == 0
     profile = tmp_path / "profiles/slurm/profile.yaml"
     profile.write_text(profile.read_text().replace("{ slurm_partition: gpu }", "{ gpu: 0 }"))
-    assert {(job["Partition"], job.get("TresPerJob")) for job in through_slurm(tmp_path)} == {
-        ("cpu", None)
-    }
+    assert {
+        (job["Partition"], job.get("TresPerJob")) for job in through_slurm(tmp_path, "--retries 0")
+    } == {("cpu", None)}

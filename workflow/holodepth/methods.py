@@ -32,48 +32,46 @@ class MethodSettings:
             find_measure(self.measure)
 
 
-def _from_maps(
+def _fused(
     hologram: Hologram,
     planes: Planes,
     settings: MethodSettings,
-    fuse: Callable[[list[np.ndarray]], np.ndarray] | None,
+    fuse: Callable[[list[np.ndarray]], np.ndarray],
 ) -> DepthMap:
-    """Fuse the paper's 48 maps or, without `fuse`, take one measure's auto-switch."""
     from holodepth.focus.maps import focus_maps
-    from holodepth.focus.measures import find_measure
     from holodepth.fusion.finish import finish
     from holodepth.volume.reconstruction import Reconstruction
 
-    measures = PAPER_MEASURES if fuse else [settings.measure]
-    # One patch alone has nothing to agree with.
-    patches = PAPER_PATCHES if fuse else (settings.patch, *PAPER_PATCHES)
-    found = focus_maps(Reconstruction(hologram, planes, settings.padding), measures, patches)
+    found = focus_maps(Reconstruction(hologram, planes, settings.padding))
     extremes = [one for kinds in found.values() for one in kinds[:2]]
-    index = (
-        fuse(extremes) if fuse else found[find_measure(settings.measure).name, settings.patch][2]
-    )
-    return finish(index, extremes, hologram, planes, settings.padding)
+    return finish(fuse(extremes), extremes, hologram, planes, settings.padding)
 
 
 def _auto_switch(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
-    return _from_maps(hologram, planes, settings, None)
+    from holodepth.focus.maps import focus_maps
+    from holodepth.fusion.finish import finish
+    from holodepth.volume.reconstruction import Reconstruction
+
+    # Patches of nearly the same size see the same speckle, and would agree even on noise.
+    others = [size for size in PAPER_PATCHES if not 1 / 1.5 < size / settings.patch < 1.5]
+    volume = Reconstruction(hologram, planes, settings.padding)
+    found = focus_maps(volume, [settings.measure], [settings.patch, *others])
+    by_patch = {patch: kinds for (_, patch), kinds in found.items()}
+    witnesses = [one for size in others for one in by_patch[size][:2]]
+    return finish(by_patch[settings.patch][2], witnesses, hologram, planes, settings.padding)
 
 
 def _median(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
     from holodepth.fusion.median import median
 
-    return _from_maps(
-        hologram, planes, settings, lambda maps: median(maps, str(hologram.field.device))
-    )
+    return _fused(hologram, planes, settings, lambda maps: median(maps, str(hologram.field.device)))
 
 
 def _dip(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
     from holodepth.fusion.dip import fuse
 
     preset, device = dip_settings(settings.preset), str(hologram.field.device)
-    return _from_maps(
-        hologram, planes, settings, lambda maps: fuse(maps, planes.count, preset, device)
-    )
+    return _fused(hologram, planes, settings, lambda maps: fuse(maps, planes.count, preset, device))
 
 
 def _learned(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:

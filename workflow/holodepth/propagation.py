@@ -1,11 +1,13 @@
 """The angular spectrum method: a spectrum times exp(+j 2π z √(n²/λ² − fx² − fy²))."""
 
 import math
+import threading
 
 import numpy as np
 import scipy.fft
 
 from holodepth.compute.arrays import Array, beside, is_tensor, namespace
+from holodepth.compute.threads import thread_count
 from holodepth.optics import Optics
 
 # Diffraction carries a little light past the steepest ray.
@@ -81,21 +83,39 @@ class Transfer:
         self.unlimited_within = float(reach[fz > 0].min())
         self._drops_beyond = float(reach.min())
         self._fz, self._reach = beside(like, fz), beside(like, reach)
-        self._mirror = [beside(like, np.minimum(np.arange(n), n - np.arange(n))) for n in shape]
+        self._columns = shape[1]
 
     def at(self, distance: float, carrier: float = 0.0) -> Array:
-        """The transfer function, less a plane wave of axial frequency `carrier`."""
+        """The upper half of the transfer function, less a plane wave of axial frequency `carrier`."""
         xp = namespace(self._fz)
-        turns = (self._fz - carrier) * distance  # float64: whole turns would swamp float32
-        angle = xp.asarray(turns - xp.round(turns), dtype=xp.float32) * (2 * math.pi)
-        parts = xp.stack([xp.cos(angle), xp.sin(angle)], -1)
-        quadrant = parts.view(xp.complex64)[..., 0]
+        turns = self._fz - carrier
+        turns *= distance  # float64: whole turns would swamp float32
+        turns -= xp.round(turns)
+        angle = xp.asarray(turns, dtype=xp.float32) * (2 * math.pi)
+        quadrant = xp.stack([xp.cos(angle), xp.sin(angle)], -1).view(xp.complex64)[..., 0]
         if abs(distance) > self._drops_beyond:
             quadrant *= self._reach >= abs(distance)
-        rows, columns = self._mirror
-        if is_tensor(quadrant):
-            return quadrant[:, columns][rows]
-        return quadrant.take(columns, axis=1).take(rows, axis=0)
+        negative = xp.flip(quadrant[:, 1 : (self._columns + 1) // 2], (1,))
+        return xp.concatenate([quadrant, negative], 1)
+
+
+def transfer_into(out: Array, spectrum: Array, upper_half: Array) -> Array:
+    """out = spectrum × the transfer function, whose lower half mirrors its upper."""
+    xp, split = namespace(out), len(upper_half)
+    xp.multiply(spectrum[:split], upper_half, out=out[:split])
+    xp.multiply(
+        spectrum[split:], xp.flip(upper_half[1 : len(out) - split + 1], (0,)), out=out[split:]
+    )
+    return out
+
+
+def workspace(like: Array) -> Array:
+    """Room for a transform. Rows an odd number of cache lines apart make it much faster."""
+    rows, columns = like.shape
+    lines = -(-columns // 8) | 1
+    return namespace(like).empty((rows, 8 * lines), dtype=like.dtype, device=like.device)[
+        :, :columns
+    ]
 
 
 class Propagator:
@@ -109,9 +129,14 @@ class Propagator:
         wavelength = optics.wavelengths_in_medium[channel]
         window = self._window if padding else None
         self.transfer = Transfer(field, self.shape, wavelength, optics.pitch, window)
-        self._spectrum = fft2(pad(field, self.shape))
+        self._spectrum = fft2(pad(field, self.shape), thread_count())
+        self._per_thread = threading.local()
 
     def field_at(self, distance: float, carrier: float = 0.0, threads: int = 1) -> Array:
-        spectrum = self.transfer.at(distance, carrier)
-        spectrum *= self._spectrum
-        return ifft2(spectrum, threads)[: self._window[0], : self._window[1]]
+        """Valid until this thread's next call."""
+        if not hasattr(self._per_thread, "room"):
+            self._per_thread.room = workspace(self._spectrum)
+        room = transfer_into(
+            self._per_thread.room, self._spectrum, self.transfer.at(distance, carrier)
+        )
+        return ifft2(room, threads)[: self._window[0], : self._window[1]]

@@ -43,6 +43,18 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarra
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
+def staggered_zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """Float32 images whose rows and planes lie an odd number of cache lines apart.
+
+    At a power of two apart they would all compete for the same few places in the cache.
+    """
+    *leading, rows, columns = shape
+    line = CACHE_LINE // 4
+    return aligned_zeros((*leading, rows | 1, (-(-columns // line) | 1) * line))[
+        ..., :rows, :columns
+    ]
+
+
 def pad_to_multiples(images: Array, rows: int, columns: int) -> Array:
     """Repeat the last row and column until the last two axes are multiples of these sizes."""
     *leading, height, width = images.shape

@@ -1,6 +1,7 @@
 """File formats, each opened as named variables. Libraries load only when their format is met."""
 
 import io
+import os
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -154,6 +155,18 @@ def _eight_bit_image(path: Path) -> Variables:
         return {path.stem: _held(image.convert("RGB"))}
 
 
+@contextmanager
+def _silenced(descriptor: int) -> Iterator[None]:
+    with Path(os.devnull).open("w") as nowhere, open(os.dup(descriptor), "w") as saved:
+        os.dup2(nowhere.fileno(), descriptor)
+        try:
+            yield
+        finally:
+            os.dup2(saved.fileno(), descriptor)
+
+
+@_silenced(1)  # of a damaged file, the library prints a page before it raises its error
+@_silenced(2)
 def _exr(path: Path) -> Variables:
     import OpenEXR
 

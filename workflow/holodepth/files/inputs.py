@@ -126,6 +126,7 @@ def read_recording(path: Path, given: Description, variable: str | None = None) 
     else:
         data = _read(variables[names[0]])
     if whole_field and data.dtype.kind != "c":
+        signed = data.dtype.kind in "if" and bool(data.min() < 0)
         if files := paired_files(path):
             data = _joined(
                 {
@@ -133,6 +134,6 @@ def read_recording(path: Path, given: Description, variable: str | None = None) 
                     for part, file in files.items()
                 }
             )
-        elif other := missing_part(path.stem):
-            raise InputError(f"has no {other} file beside it; if it stands alone, give its kind")
+        elif other := missing_part(path.stem, signed) or missing_part(names[0], signed):
+            raise InputError(f"has no {other} part beside it; if it stands alone, give its kind")
     return Recording(data, _stored(variables, given))

@@ -5,6 +5,7 @@ Zarr by itself reads a missing chunk as zeros and passes a flipped bit.
 
 import itertools
 import json
+import warnings
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ from holodepth.files.atomic import replacing
 
 FORMAT = 1
 SEAL = "holodepth"
+
+warnings.filterwarnings("ignore", "Object at .snakemake_timestamp")  # which each output folder gets
 
 
 def _checksum(group: zarr.Group) -> int:

@@ -45,7 +45,7 @@ def read_numbers(file: IO[bytes]) -> np.ndarray:
                 f"line {number} has {len(rows[-1])} numbers, the first row {len(rows[0])}"
             )
     if not rows:
-        raise InputError("holds no rows of numbers")
+        return np.empty(0)
     if np.array_equal(rows[0], np.arange(len(rows[0])) + rows[0][0]) and len(rows[0]) > 2:
         raise InputError("its first row counts the columns: save it without a header or an index")
     return np.array(rows)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import aligned_zeros, pad_to_multiples, round_up
+from holodepth.compute.arrays import aligned_zeros, pad_to_multiples, round_up, staggered_zeros
 from holodepth.compute.lanes import WIDTH
 from holodepth.compute.threads import in_parallel, shares, spans
 from holodepth.focus import window_kernel
@@ -103,7 +103,7 @@ class CpuScan:
         for half in self._wanted:
             if len(self._halves.get(half, ())) < len(batch):
                 height = max(slab.height(half[0]) for slab in self._slabs)
-                self._halves[half] = aligned_zeros((len(batch), height, self._width))
+                self._halves[half] = staggered_zeros((len(batch), height, self._width))
         for slab in self._slabs:
             in_parallel(functools.partial(self._filter, slab, batch), shares(len(batch)))
             height = slab.rows.stop - slab.rows.start
@@ -118,7 +118,7 @@ class CpuScan:
 
     def _filter(self, slab: _Slab, batch: np.ndarray, planes: slice) -> None:
         analysed = {
-            down: aligned_zeros((round_up(slab.height(down), ROWS_AT_ONCE), batch.shape[2]))
+            down: staggered_zeros((round_up(slab.height(down), ROWS_AT_ONCE), batch.shape[2]))
             for down in slab.analyses
         }
         for plane in range(planes.start, planes.stop):

@@ -5,7 +5,7 @@ import scipy.fft
 
 from holodepth.compute.threads import thread_count
 from holodepth.optics import Hologram, Optics
-from holodepth.propagation import Transfer, ifft2, padded_shape
+from holodepth.propagation import Transfer, ifft2, padded_shape, transfer_into, workspace
 
 # Prime, so that layers never keep step with reconstruction planes.
 DEFAULT_LAYERS = 251
@@ -45,15 +45,17 @@ def layered_field(
 
     # The spectrum stays in the hologram's plane, so each layer is band-limited by its own distance.
     spectrum = np.zeros(shape, np.complex64)
+    work = workspace(spectrum)
     layers = zip(distances, np.split(rows, starts[1:]), np.split(columns, starts[1:]), strict=True)
     with scipy.fft.set_workers(thread_count()):
         for distance, y, x in layers:
-            _add_layer(spectrum, transfer.at(distance), y, x, surface[y, x], occlusion)
+            _add_layer(spectrum, work, transfer.at(distance), y, x, surface[y, x], occlusion)
     return ifft2(spectrum)[: window[0], : window[1]].copy()
 
 
 def _add_layer(
     spectrum: np.ndarray,
+    work: np.ndarray,
     to_layer: np.ndarray,
     y: np.ndarray,
     x: np.ndarray,
@@ -61,20 +63,18 @@ def _add_layer(
     occlusion: bool,
 ) -> None:
     """Add `light` at pixels (y, x) of one layer, in place of what arrives there from behind."""
-    # A layer touches few columns, and only those need their vertical transforms.
-    touched, column = np.unique(x, return_inverse=True)
-    work = spectrum * to_layer
+    in_place = {"norm": "forward", "overwrite_x": True}
+    # A layer touches few rows, and only those need their transforms across.
+    touched, row = np.unique(y, return_inverse=True)
     if occlusion:
-        work = scipy.fft.ifft(work, axis=1, norm="forward", overwrite_x=True)
-        arriving = scipy.fft.ifft(work.take(touched, 1), axis=0, norm="forward", overwrite_x=True)
-        light = light - arriving[y, column]
-    change = np.zeros((len(spectrum), len(touched)), np.complex64)
-    change[y, column] = light
+        work = scipy.fft.ifft(transfer_into(work, spectrum, to_layer), axis=0, **in_place)
+        light = light - scipy.fft.ifft(work[touched], **in_place)[row, x]
+    change = np.zeros((len(touched), work.shape[1]), np.complex64)
+    change[row, x] = light
     work[...] = 0
-    work[:, touched] = scipy.fft.fft(change, axis=0, norm="forward", overwrite_x=True)
-    work = scipy.fft.fft(work, axis=1, norm="forward", overwrite_x=True)
-    work *= np.conjugate(to_layer, out=to_layer)
-    spectrum += work
+    work[touched] = scipy.fft.fft(change, **in_place)
+    work = scipy.fft.fft(work, axis=0, **in_place)
+    spectrum += transfer_into(work, work, to_layer.conj())
 
 
 def simulate(

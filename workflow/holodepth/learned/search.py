@@ -11,7 +11,7 @@ from holodepth.volume import Volume
 
 # In the scorer's own grid, whose step is 2 planes and 8 pixels. All are multiples of its coarsest.
 RUN, RUN_OVERLAP = 128, 16
-TILE_OVERLAP = 16
+TILE_OVERLAP = 8
 VOXELS_AT_ONCE = 128**3
 ALIGNMENT = BLOCK // (2 * CELL)
 
@@ -32,7 +32,9 @@ def _search_run(
     scorer: Scorer, embedded: list[Tensor], core: slice, first_plane: int
 ) -> Candidates:
     rows, columns, _ = embedded[0].shape
-    size = int((VOXELS_AT_ONCE / len(embedded)) ** 0.5) // ALIGNMENT * ALIGNMENT
+    # A hologram that needs many tiles has the memory for larger ones, which overlap less.
+    area = max(VOXELS_AT_ONCE / len(embedded), rows * columns / 7)
+    size = int(area**0.5) // ALIGNMENT * ALIGNMENT
     strips = []
     for down, down_core in _pieces(rows, size, TILE_OVERLAP):
         tiles = []

@@ -1,5 +1,6 @@
 """When a run ends in error: name the holograms that failed, and tabulate the rest."""
 
+import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,6 +18,14 @@ def _last_words(job: Any) -> str:
     return "" if not lines or lines[-1] == "done" else f"{job.rule.name}: {lines[-1]}"
 
 
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
 def report_failures(plan: Plan, unfinished: Iterable[Any]) -> None:
     """`unfinished` are Snakemake's jobs that were due but did not end well."""
     jobs = list(unfinished)
@@ -24,6 +33,9 @@ def report_failures(plan: Plan, unfinished: Iterable[Any]) -> None:
     for job in jobs:
         if hologram := job.wildcards.get("hologram"):
             failures[hologram] = failures.get(hologram) or _last_words(job)
+    for job in jobs:  # an earlier run's results must not pass for this one's
+        if failures.get(job.wildcards.get("hologram")) or job.rule.name == "gallery":
+            _remove(map(Path, job.output))
     failures = {hologram: reason or "did not finish" for hologram, reason in failures.items()}
     if not failures:
         return

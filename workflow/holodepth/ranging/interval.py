@@ -6,7 +6,7 @@ import numpy as np
 
 from holodepth.compute.device import on_device
 from holodepth.learned.estimate import surface_distances
-from holodepth.learned.evidence import USUAL_STEP, bandwidth
+from holodepth.learned.evidence import CELL, USUAL_STEP, bandwidth
 from holodepth.optics import MAX_DISTANCE, Hologram, Planes
 from holodepth.ranging.autofocus import best_distance
 from holodepth.units import format_length
@@ -14,6 +14,7 @@ from holodepth.units import format_length
 SLAB_PLANES = 192
 MAX_SLABS = 8  # on each side
 STRAY_SHARE = 0.002  # of the cells found: fewer than this in a slab, or beyond an end, are mistakes
+FEW_SURFACES = 0.05  # of the image: so little may not show the scene's extent
 MARGIN = 0.05
 MIN_MARGIN_PLANES = 8
 
@@ -41,8 +42,10 @@ def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Pl
                 break
             found = np.append(found, more)
 
-    ends = np.quantile(found, [STRAY_SHARE, 1 - STRAY_SHARE]) if len(found) else focus
-    low, high = min(np.min(ends), focus), max(np.max(ends), focus)
+    ends = [focus, *(np.quantile(found, [STRAY_SHARE, 1 - STRAY_SHARE]) if len(found) else [])]
+    if len(found) * CELL**2 < FEW_SURFACES * hologram.field[0].size:
+        ends += [focus - SLAB_PLANES * step / 2, focus + SLAB_PLANES * step / 2]
+    low, high = min(ends), max(ends)
     margin = max(MARGIN * (high - low), MIN_MARGIN_PLANES * step)
     planes = Planes(float(max(low - margin, lowest)), float(min(high + margin, highest)), count)
     log.info(

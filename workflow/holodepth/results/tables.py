@@ -105,7 +105,7 @@ def _gather(plan: Plan, failures: dict[str, str]) -> tuple[pd.DataFrame, pd.Data
     for hologram, sample in plan.samples.items():
         status = f"failed: {failures[hologram]}" if hologram in failures else "no true depth"
         if hologram not in failures:
-            errors = pd.read_csv(plan.metrics(hologram), keep_default_na=False, na_values=[""])
+            errors = pd.read_csv(plan.metrics(hologram))
             if len(errors):
                 frames.append(errors.assign(hologram=sample.name, category=sample.category))
                 status = "measured"

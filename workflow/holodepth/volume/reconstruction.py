@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import Array, aligned_zeros, beside, is_tensor, namespace, round_up
+from holodepth.compute.arrays import Array, beside, is_tensor, namespace, round_up, staggered_zeros
 from holodepth.compute.lanes import WIDTH, Memory, Register
 from holodepth.compute.threads import in_parallel, shares, spans, thread_count
 from holodepth.optics import Hologram, Planes
@@ -36,8 +36,13 @@ class Reconstruction:
         ]
 
     def __iter__(self) -> Iterator[Array]:
+        batch = batch_size(*self.shape[1:])
+        return iter(
+            tracked(self._batches(batch), "refocusing", "batch", -(-self.shape[0] // batch))
+        )
+
+    def _batches(self, batch: int) -> Iterator[Array]:
         count, rows, columns = self.shape
-        batch = batch_size(rows, columns)
         half_band = self._half_band()
         length = run_length(count, half_band, batch)
         runs = [
@@ -46,13 +51,12 @@ class Reconstruction:
         ]
         most = max(len(nodes) for _, nodes, _ in runs)
         width = round_up(columns, WIDTH)
-        # The spare row keeps the nodes of one pixel out of each other's cache set.
-        fields = self._zeros((len(self._channels), most, rows + 1, 2 * width))
+        fields = self._zeros((len(self._channels), most, rows, 2 * width))
         amplitude = self._zeros((batch, rows, width))
-        for run, nodes, weights in tracked(runs, f"refocusing {count} planes", "run"):
+        for run, nodes, weights in runs:
             self._refocus(self.planes.distance(run.start + nodes), fields)
             for part in spans(len(weights), batch):
-                _blend(weights[part], fields[:, : len(nodes), :rows], self._rms, amplitude)
+                _blend(weights[part], fields[:, : len(nodes)], self._rms, amplitude)
                 yield amplitude[: part.stop - part.start, :, :columns]
 
     def _half_band(self) -> float:
@@ -65,10 +69,10 @@ class Reconstruction:
     def _zeros(self, shape: tuple[int, ...]) -> Array:
         if is_tensor(self._field):
             return self._field.real.new_zeros(shape)
-        return aligned_zeros(shape)
+        return staggered_zeros(shape)
 
     def _refocus(self, distances: np.ndarray, fields: Array) -> None:
-        _, rows, columns = self.shape
+        columns = self.shape[2]
         target = fields.view(namespace(fields).complex64)
         room = max(1, FFT_PIXELS_AT_ONCE // math.prod(self._channels[0].shape))
         at_once = 1 if is_tensor(fields) else min(thread_count(), room)
@@ -77,7 +81,7 @@ class Reconstruction:
             channel, node = self._channels[index[0]], index[1]
             carrier = sum(channel.transfer.fz_range) / 2
             field = channel.field_at(float(distances[node]), carrier, thread_count() // at_once)
-            target[index[0], node, :rows, :columns] = field
+            target[index[0], node, :, :columns] = field
 
         in_parallel(refocus, np.ndindex(len(self._channels), len(distances)), at_once)
 
