@@ -154,6 +154,12 @@ def test_text_as_spreadsheets_save_it(separator, point, encoding):
     np.testing.assert_array_equal(field_of("h.csv"), FIELD)
 
 
+def test_a_first_row_with_a_bad_cell_is_not_taken_for_a_title():
+    Path("h.csv").write_text("#DIV/0!" + ",0.5" * 9 + ("\n0.1" + ",0.5" * 9) * 9)
+    with pytest.raises(InputError, match=r"line 1: .*DIV"):
+        field_of("h.csv")
+
+
 @pytest.mark.parametrize("mode", ["L", "P", "LA", "RGB", "RGBA"])
 def test_grey_saved_as_colour_is_grey(mode):
     image = np.random.default_rng(0).integers(0, 256, (13, 21), np.uint8)

@@ -86,7 +86,7 @@ class Transfer:
         self._columns = shape[1]
 
     def at(self, distance: float, carrier: float = 0.0) -> Array:
-        """The upper half of the transfer function, less a plane wave of axial frequency `carrier`."""
+        """The transfer function's upper half, less a plane wave of axial frequency `carrier`."""
         xp = namespace(self._fz)
         turns = self._fz - carrier
         turns *= distance  # float64: whole turns would swamp float32

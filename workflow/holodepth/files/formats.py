@@ -157,7 +157,7 @@ def _eight_bit_image(path: Path) -> Variables:
 
 @contextmanager
 def _silenced(descriptor: int) -> Iterator[None]:
-    with Path(os.devnull).open("w") as nowhere, open(os.dup(descriptor), "w") as saved:
+    with Path(os.devnull).open("w") as nowhere, os.fdopen(os.dup(descriptor), "w") as saved:
         os.dup2(nowhere.fileno(), descriptor)
         try:
             yield

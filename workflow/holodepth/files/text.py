@@ -9,7 +9,7 @@ from holodepth.errors import InputError
 
 MAX_BYTES = 1 << 30
 
-_NUMERIC_LINE = re.compile(r"(?:[-+\d.,;()\s\"eEij]|nan|inf)+", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+(]*(?:[\d.][-+\d.eij)]*|nan|inf)", re.IGNORECASE)
 
 
 def decode(data: bytes) -> str:
@@ -21,6 +21,13 @@ def decode(data: bytes) -> str:
     return str(best)
 
 
+def _cells(line: str) -> list[str]:
+    line = line.replace('"', "").replace("\N{MINUS SIGN}", "-").strip(",; \t")
+    if ";" in line or re.search(r"[\dij]\s+[-+\d]", line):  # commas are then decimal marks
+        line = line.replace(",", ".")
+    return re.split(r"\s*[,;]\s*|\s+", re.sub(r"(?<=\d)i\b", "j", line))
+
+
 def read_numbers(file: IO[bytes]) -> np.ndarray:
     """Rows of real or complex numbers. Titles above them, comments and empty rows are skipped."""
     data = file.read(MAX_BYTES + 1)
@@ -28,16 +35,13 @@ def read_numbers(file: IO[bytes]) -> np.ndarray:
         raise InputError("is over 1 GiB of text: save it in a binary format")
     rows: list[np.ndarray] = []
     for number, line in enumerate(decode(data).splitlines(), 1):
-        line = line.partition("#")[0].replace('"', "").strip(",; \t")
-        if not line or (not rows and not _NUMERIC_LINE.fullmatch(line)):
+        cells = _cells(line)
+        # A data row with one bad cell is an error, not a title to be dropped.
+        is_data = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > max(len(cells) * 3 // 4, 4)
+        if not is_data and (not rows or line.startswith("#") or cells == [""]):
             continue
-        if ";" in line or re.search(r"[\dij]\s+[-+\d]", line):  # commas are then decimal marks
-            line = line.replace(",", ".")
-        line = re.sub(r"(?<=\d)i\b", "j", line)
         try:
-            rows.append(
-                np.array(re.split(r"\s*[,;]\s*|\s+", line), complex if "j" in line else float)
-            )
+            rows.append(np.array(cells, complex if "j" in "".join(cells) else float))
         except ValueError as error:
             raise InputError(f"line {number}: {error}") from error
         if len(rows[-1]) != len(rows[0]):
