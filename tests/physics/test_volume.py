@@ -134,8 +134,9 @@ def test_the_papers_geometry_needs_few_transforms():
     assert abs(weights).sum(1).max() < 10  # or rounding errors would grow
 
 
-def test_each_pixel_is_read_at_its_own_plane():
-    volume = Reconstruction(hologram(speckle((12, 17))), Planes(0, 2e-3, 40))
+@pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy])
+def test_each_pixel_is_read_at_its_own_plane(placed):
+    volume = Reconstruction(Hologram(placed(speckle((1, 12, 17))), OPTICS), Planes(0, 2e-3, 40))
     index = np.random.default_rng(0).integers(1, 39, (12, 17))
     expected = np.take_along_axis(whole(volume), index + np.arange(-1, 2)[:, None, None], 0)
     np.testing.assert_array_equal(amplitude_at(volume, index, reach=1), expected)

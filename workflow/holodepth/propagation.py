@@ -12,6 +12,7 @@ from holodepth.optics import Optics
 
 # Diffraction carries a little light past the steepest ray.
 GUARD_PIXELS = 4
+TAPER = 0.35  # the band limit sets in gradually, or its edge would ring
 
 
 def fft2(field: Array, threads: int = 1) -> Array:
@@ -75,13 +76,13 @@ class Transfer:
         fx = np.fft.rfftfreq(shape[1], pitch[1])[None, :]
         fz = np.sqrt(np.maximum(wavelength**-2 - fy**2 - fx**2, 0))
         reach = np.where(fz > 0, np.inf, -1.0)  # evanescent frequencies reach nowhere
-        if window is not None:
-            for axis, lateral in enumerate((fy, fx)):
+        for axis, lateral in enumerate((fy, fx)):
+            if window is not None and shape[axis] >= 2 * window[axis]:
                 margin = (shape[axis] - window[axis]) * pitch[axis]
                 reach = np.minimum(reach, fz * (margin / np.maximum(lateral, 1e-30)))
         self.fz_range = float(fz[fz > 0].min()), float(fz.max())
-        self.unlimited_within = float(reach[fz > 0].min())
-        self._drops_beyond = float(reach.min())
+        self.unlimited_within = float(reach[fz > 0].min()) / (1 + TAPER)
+        self._drops_beyond = float(reach.min()) / (1 + TAPER)
         self._fz, self._reach = beside(like, fz), beside(like, reach)
         self._columns = shape[1]
 
@@ -94,7 +95,8 @@ class Transfer:
         angle = xp.asarray(turns, dtype=xp.float32) * (2 * math.pi)
         quadrant = xp.stack([xp.cos(angle), xp.sin(angle)], -1).view(xp.complex64)[..., 0]
         if abs(distance) > self._drops_beyond:
-            quadrant *= self._reach >= abs(distance)
+            spare = self._reach / (abs(distance) + 1e-30) - 1
+            quadrant *= xp.asarray(xp.clip(spare / TAPER, 0, 1), dtype=xp.float32)
         negative = xp.flip(quadrant[:, 1 : (self._columns + 1) // 2], (1,))
         return xp.concatenate([quadrant, negative], 1)
 

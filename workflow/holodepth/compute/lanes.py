@@ -20,7 +20,9 @@ from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+_FEATURES = numba.core.config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES
+WIDTH = 16 if "+avx512f" in _FEATURES else 8
 
 _INDEX, _INT32 = ir.IntType(64), ir.IntType(32)
 _MASK = ir.VectorType(ir.IntType(1), WIDTH)

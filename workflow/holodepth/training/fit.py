@@ -67,6 +67,7 @@ def fit(
         sampler=range(done, steps),
         num_workers=max(torch.get_num_threads() // 2, 1),
         worker_init_fn=_one_thread,
+        multiprocessing_context="fork",  # the workers share the examples in memory
     )
     losses = []
     for step, batch in enumerate(batches, done + 1):
