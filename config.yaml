@@ -63,7 +63,7 @@ training:
   scorer_shards: 28
   scorer_steps: 11000
   refiner_shards: 8
-  refiner_steps: 5000
+  refiner_steps: 6000
 
 output:
   results: results # tables, pictures and fused depth maps
