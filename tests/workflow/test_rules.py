@@ -194,6 +194,11 @@ def test_plain_snakemake_plans_the_papers_setting_without_importing_torch(tmp_pa
     assert "veiws" in run_workflow(configure(tmp_path, scenes={"veiws": 1}), succeeds=False)
 
 
+def test_settings_can_be_given_on_the_command_line(tmp_path):
+    printed = run_workflow(tmp_path, "-n", "--config", "scenes={views: 3}", "volume={keep: true}")
+    assert re.search(r"^volume +15$", printed, re.MULTILINE)
+
+
 def test_the_demo_keeps_clear_of_committed_results():
     plan = Plan.checked(yaml.safe_load((ROOT / "workflow/demo.yaml").read_text()))
     assert Path(plan.results).parts[0] == Path(plan.work).parts[0] == "demo"

@@ -24,7 +24,7 @@ from holodepth.focus.measures import Measure
 from holodepth.focus.window_kernel import HALF_WORD, HIGHEST, LOWEST, QUAD, TOTAL, Layout, lead
 
 SLAB_PIXELS = 1_500_000  # rows whose bands are held at once
-TILE_ROWS, TILE_COLUMNS = 132, 1100  # a tile's extremes stay in cache through a batch
+TILE_ROWS, TILE_COLUMNS = 132, 528  # a tile's extremes stay in cache through a batch
 
 # A band up to its last vertical filter: its vertical analysis, if any, and its filter across.
 HalfBand = tuple[Filter | None, Filter]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numcodecs import BitRound
 
 from holodepth.compute.device import choose_device, on_device
 from holodepth.files.holograms import StoredHologram
@@ -11,6 +12,17 @@ from holodepth.files.stores import read_store
 from holodepth.jobs import Job
 from holodepth.optics import DepthMap
 from holodepth.ranging.verify import doubting_missed_range
+
+KEPT_BITS = 10  # of the mantissa. More would be noise, and 4 GB over a full run.
+
+
+def _rounded(image: np.ndarray) -> np.ndarray:
+    return (
+        BitRound(KEPT_BITS)
+        .encode(np.ascontiguousarray(image))
+        .view(np.float32)
+        .reshape(image.shape)
+    )
 
 
 class Fusing:
@@ -28,6 +40,8 @@ class Fusing:
     def save(self, result: DepthMap) -> None:
         output, kind = self._job.outputs[0], self._stored.attributes["kind"]
         result = doubting_missed_range(result, self._on_host, twin=kind == "inline")
+        confidence, image = _rounded(result.confidence), _rounded(result.all_in_focus)
+        result = replace(result, confidence=confidence, all_in_focus=image)
         record = {key: value for key, value in self._job.settings.items() if key != "job"}
         record |= {"method": output.stem, "kind": kind, "device": self.device}
         write_depth(output, result, self.hologram.optics, record)

@@ -65,8 +65,12 @@ def _settle(refiner: Refiner, volume: Volume, candidates: Candidates, rms: float
     """Plane, confidence and amplitude of every pixel."""
     planes, cells = describe(candidates)
     amplitudes = close_ups(volume, planes, rms)
-    with mixed_precision(str(planes.device)):
-        far, *corrections, right = refiner(refiner_pixels(amplitudes)[None], cells[None])[0]
+    pixels = refiner_pixels(amplitudes)[None]
+    _, turned_cells = describe(Candidates(*(field.flip(-2, -1) for field in candidates)))
+    with mixed_precision(str(planes.device)):  # a second look, upside down, evens out its errors
+        output = refiner(pixels, cells[None])
+        output += refiner(pixels.flip(-2, -1), turned_cells[None]).flip(-2, -1)
+    far, *corrections, right = output[0] / 2
     plane = torch.where(far > 0, planes[1] + corrections[1], planes[0] + corrections[0])
     amplitude = torch.where(far > 0, amplitudes[REACH, 1], amplitudes[REACH, 0]) * rms
     return torch.stack([plane, right.sigmoid(), amplitude])[:, : volume.shape[1], : volume.shape[2]]

@@ -1,6 +1,8 @@
 """A user's config, completed with the defaults and checked before any job starts."""
 
 import difflib
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,16 @@ from holodepth.plan import PROJECT
 Config = dict[str, Any]
 
 
-def _over(given: Any, defaults: Any) -> Any:
-    if not (isinstance(given, dict) and isinstance(defaults, dict)):
-        return given
-    return defaults | {key: _over(value, defaults.get(key)) for key, value in given.items()}
+def _over(given: Any, default: Any) -> Any:
+    if isinstance(given, dict):
+        defaults = default if isinstance(default, dict) else {}
+        return defaults | {key: _over(value, defaults.get(key)) for key, value in given.items()}
+    if isinstance(given, list):
+        return [_over(item, None) for item in given]
+    if isinstance(given, str) and not isinstance(default, str):
+        with suppress(ValueError):  # Snakemake's --config leaves nested numbers as text
+            return json.loads(given.lower())
+    return given
 
 
 def _check_schema(config: Config) -> None:
