@@ -1,7 +1,6 @@
 # The tested versions. launch.py installs these, and so does Snakemake's `--sdm conda`.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

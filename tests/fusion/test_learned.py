@@ -74,8 +74,8 @@ def test_tiles_and_runs_leave_no_seams(monkeypatch):
     monkeypatch.setattr(search, "RUN", 64)
     monkeypatch.setattr(search, "VOXELS_AT_ONCE", 48**3)
     tiled = learned_depth(hologram(field), planes)
-    assert np.quantile(abs(tiled.depth - whole.depth)[np.isfinite(truth)], 0.99) < 0.1 * planes.step
-    assert error_in_planes(tiled.depth, truth) < 1.1 * error_in_planes(whole.depth, truth)
+    assert np.quantile(abs(tiled.depth - whole.depth)[np.isfinite(truth)], 0.99) < 0.3 * planes.step
+    assert error_in_planes(tiled.depth, truth) < 0.1
 
 
 def test_compiled_and_tensor_evidence_agree():

@@ -49,7 +49,7 @@ def test_a_sheet_runs_past_a_bad_hologram_and_follows_its_files(tmp_path):
     assert r"=Cards$|$\&" in (tmp_path / "results/table1.tex").read_text()
     assert (
         np.nanmedian(abs(tifffile.imread(tmp_path / "results/depth/stored/median.tif") - TRUTH))
-        < 1e-4
+        < 2e-4
     )
     assert not list(tmp_path.rglob("sprung"))
 

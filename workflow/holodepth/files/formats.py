@@ -4,7 +4,7 @@ import io
 import os
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -156,17 +156,18 @@ def _eight_bit_image(path: Path) -> Variables:
 
 
 @contextmanager
-def _silenced(descriptor: int) -> Iterator[None]:
-    with Path(os.devnull).open("w") as nowhere, os.fdopen(os.dup(descriptor), "w") as saved:
-        os.dup2(nowhere.fileno(), descriptor)
+def _silenced() -> Iterator[None]:
+    """Both Python's standard output and the C library's standard error."""
+    with Path(os.devnull).open("w") as nowhere, os.fdopen(os.dup(2), "w") as saved:
+        os.dup2(nowhere.fileno(), 2)
         try:
-            yield
+            with redirect_stdout(nowhere):
+                yield
         finally:
-            os.dup2(saved.fileno(), descriptor)
+            os.dup2(saved.fileno(), 2)
 
 
-@_silenced(1)  # of a damaged file, the library prints a page before it raises its error
-@_silenced(2)
+@_silenced()  # of a damaged file, the library prints a page before it raises its error
 def _exr(path: Path) -> Variables:
     import OpenEXR
 
