@@ -14,7 +14,7 @@ from holodepth.focus import PAPER_MEASURES, PAPER_PATCHES
 from holodepth.optics import Hologram, Optics, Planes
 
 OPTICS, PLANES = Optics((532e-9,), (6e-6, 6e-6)), Planes(49e-6, 12.3e-3, 256)
-REPEAT_WITHIN = 10.0  # seconds: a shorter case runs again, up to three times, and its best counts
+REPEAT_WITHIN = 8.0  # seconds: a shorter case runs again, up to three times, and its best counts
 
 
 def _peer(name: str, field: np.ndarray, folder: Path) -> Callable[[], Any]:
@@ -26,7 +26,8 @@ def _peer(name: str, field: np.ndarray, folder: Path) -> Callable[[], Any]:
         "split" in name,
     )
     planes = peers.nrefocus_planes if "nrefocus" in name else peers.pyholoscope_planes
-    peers.volume(planes, field, distances[:2], 1, False)  # compiles, or plans its transform
+    if not (split and "nrefocus" in name):  # FFTW's threads do not survive a fork
+        peers.volume(planes, field, distances[:2], 1, False)  # compiles, or plans its transform
     if "chain" in name:
         return lambda: np.save(
             folder / "peer.npy", peers.auto_switch_maps(field, distances, cores, split)
