@@ -93,7 +93,7 @@ def test_slabs_tiles_and_turns_change_nothing(monkeypatch):
     monkeypatch.setattr(scan_cpu, "SLAB_PIXELS", 15_000)
     monkeypatch.setattr(scan_cpu, "TILE_ROWS", 30)
     monkeypatch.setattr(scan_cpu, "TILE_COLUMNS", 70)
-    monkeypatch.setattr(limits, "EXTREMES_BUDGET", 5_000_000)
+    monkeypatch.setattr(limits, "SCAN_BUDGET", 5_000_000)
     found = focus_maps(volume)
     assert all(np.array_equal(found[key], expected[key]) for key in expected)
 

@@ -7,7 +7,7 @@ from holodepth.errors import InputError
 
 BASE_BYTES = 500_000_000  # Python, Numba and torch
 EXTREMES_BYTES = 16  # a pixel, measure and patch
-EXTREMES_BUDGET = 4_200_000_000  # beyond this, measures take turns over the volume
+SCAN_BUDGET = 7_600_000_000  # for volume and extremes; beyond it, measures take turns
 
 
 def volume_bytes(pixels: int, channels: int = 1) -> int:
@@ -16,8 +16,8 @@ def volume_bytes(pixels: int, channels: int = 1) -> int:
 
 
 def measures_at_once(pixels: int, measures: int, patches: int) -> int:
-    turns = -(-EXTREMES_BYTES * pixels * patches * measures // EXTREMES_BUDGET)
-    return -(-measures // turns)
+    fitting = (SCAN_BUDGET - volume_bytes(pixels)) // (EXTREMES_BYTES * pixels * patches)
+    return min(max(fitting, 1), measures)
 
 
 def focus_bytes(pixels: int, measures: int, patches: int) -> int:
