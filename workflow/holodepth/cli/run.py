@@ -1,6 +1,7 @@
 """`holodepth run`: Snakemake on this installation's workflow, in the current folder."""
 
 import fcntl
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -22,6 +23,7 @@ def _hold_lock(folder: Path) -> None:
 
 
 def run(options: Namespace) -> int:
+    gc.set_threshold(200_000)  # planning makes many objects and little garbage
     from snakemake.cli import main, parse_args
 
     arguments = ["--snakefile", str(PROJECT / "Snakefile"), *options.snakemake]
