@@ -9,7 +9,7 @@ from holodepth.optics import Hologram, Optics, Planes
 from holodepth.propagation import Propagator
 from holodepth.volume.interpolation import nodes_and_weights
 from holodepth.volume.reconstruction import Reconstruction
-from holodepth.volume.sampling import amplitude_at
+from holodepth.volume.sampling import amplitudes_at
 
 
 def distances(planes):
@@ -135,8 +135,14 @@ def test_the_papers_geometry_needs_few_transforms():
 
 
 @pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy])
-def test_each_pixel_is_read_at_its_own_plane(placed):
-    volume = Reconstruction(Hologram(placed(speckle((1, 12, 17))), OPTICS), Planes(0, 2e-3, 40))
-    index = np.random.default_rng(0).integers(1, 39, (12, 17))
-    expected = np.take_along_axis(whole(volume), index + np.arange(-1, 2)[:, None, None], 0)
-    np.testing.assert_array_equal(amplitude_at(volume, index, reach=1), expected)
+@pytest.mark.parametrize(
+    ("z_max", "count"), [(0.3e-3, 40), (30e-3, 40), (12e-3, 256), (20e-3, 600)]
+)
+def test_each_pixel_is_read_at_its_own_plane(placed, z_max, count):
+    field, planes = speckle((12, 17)), Planes(0, z_max, count)
+    volume = Reconstruction(Hologram(placed(field[None]), OPTICS), planes, padding=False)
+    index = np.random.default_rng(0).integers(1, count - 1, (12, 17))
+    exact = np.array([abs(propagate(field, distance)) for distance in distances(planes)])
+    expected = np.take_along_axis(exact, index + np.arange(-1, 2)[:, None, None], 0)
+    (found,) = amplitudes_at(volume, index, reach=1)
+    np.testing.assert_allclose(np.asarray(found) * volume.scale, expected, atol=2e-5)

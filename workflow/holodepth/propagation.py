@@ -22,11 +22,12 @@ def fft2(field: Array, threads: int = 1) -> Array:
     return scipy.fft.fft2(field, norm="forward", workers=threads)
 
 
-def ifft2(spectrum: Array, threads: int = 1) -> Array:
-    """May overwrite `spectrum`."""
+def ifft2(spectrum: Array, threads: int = 1, rows: int | None = None) -> Array:
+    """The first `rows` rows of the field. May overwrite `spectrum`."""
     if is_tensor(spectrum):
-        return namespace(spectrum).fft.ifft2(spectrum, norm="forward")
-    return scipy.fft.ifft2(spectrum, norm="forward", workers=threads, overwrite_x=True)
+        return namespace(spectrum).fft.ifft2(spectrum, norm="forward")[:rows]
+    options = {"norm": "forward", "workers": threads, "overwrite_x": True}
+    return scipy.fft.ifft(scipy.fft.ifft(spectrum, axis=-2, **options)[:rows], **options)
 
 
 def padded_shape(shape: tuple[int, int], optics: Optics, distance: float) -> tuple[int, int]:
@@ -141,4 +142,4 @@ class Propagator:
         room = transfer_into(
             self._per_thread.room, self._spectrum, self.transfer.at(distance, carrier)
         )
-        return ifft2(room, threads)[: self._window[0], : self._window[1]]
+        return ifft2(room, threads, self._window[0])[:, : self._window[1]]

@@ -6,6 +6,7 @@ import numpy as np
 
 from holodepth.fusion.median import agreement
 from holodepth.optics import DepthMap, Hologram, Planes
+from holodepth.volume.reconstruction import Reconstruction
 from holodepth.volume.sampling import all_in_focus
 
 
@@ -14,5 +15,5 @@ def finish(
 ) -> DepthMap:
     """`maps` are the arg-min and arg-max maps whose agreement is the confidence."""
     depth = planes.distance(index.astype(np.float32))
-    image = all_in_focus(hologram, planes, index, padding)
+    image = all_in_focus(Reconstruction(hologram, planes, padding), index)
     return DepthMap(depth, agreement(maps, index, planes.count), image, planes)

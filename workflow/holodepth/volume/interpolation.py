@@ -10,7 +10,6 @@ import functools
 import numpy as np
 
 TOLERANCE = 4e-7  # worst error of any plane wave, relative to its amplitude
-MAX_NODES = 24
 MAX_RUN = 512
 
 
@@ -37,11 +36,11 @@ def nodes_and_weights(count: int, half_band: float) -> tuple[np.ndarray, np.ndar
     return np.array(nodes), np.ascontiguousarray(weights.T, np.float32)
 
 
-def run_length(count: int, half_band: float, batch: int) -> int:
-    """The longest run of planes, in whole batches, that MAX_NODES nodes can serve."""
+def run_length(count: int, half_band: float, batch: int, most_nodes: int) -> int:
+    """The longest run of planes, in whole batches, that `most_nodes` nodes can serve."""
     length = batch
     while length < min(count, MAX_RUN):
-        if len(nodes_and_weights(2 * length, half_band)[0]) > MAX_NODES:
+        if len(nodes_and_weights(2 * length, half_band)[0]) > most_nodes:
             break
         length *= 2
     return length
