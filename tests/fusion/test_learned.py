@@ -16,7 +16,7 @@ from helpers import (
 from holodepth import InputError, estimate_depth
 from holodepth.learned import WEIGHTS, search
 from holodepth.learned.estimate import learned_depth
-from holodepth.learned.evidence import bandwidth, evidence
+from holodepth.learned.evidence import evidence, focal_depth
 from holodepth.optics import Hologram, Planes
 
 
@@ -94,13 +94,12 @@ def test_the_tensor_path_and_float32_give_the_same_depth(monkeypatch):
     assert abs(found - expected)[np.isfinite(truth)].mean() < 0.05 * PLANES.step
 
 
-def test_bandwidth_follows_the_spectrum_and_the_aperture():
-    narrow = abs(np.fft.fftfreq(128)) <= 0.125
+@pytest.mark.parametrize("centre", [0, 0.2])
+def test_the_depth_of_focus_follows_the_spectrum_and_the_aperture(centre):
+    narrow, usual = abs(np.fft.fftfreq(128) - centre) <= 0.125, OPTICS.depth_of_focus
     limited = np.fft.ifft2(speckle((128, 128)) * np.outer(narrow, narrow))
-    assert bandwidth(hologram(limited), 0) == pytest.approx(0.25, rel=0.1)
-    assert bandwidth(hologram(speckle((128, 128))), 256 * OPTICS.depth_of_focus) == pytest.approx(
-        0.5
-    )
+    assert focal_depth(hologram(limited), 0) == pytest.approx(16 * usual, rel=0.2)
+    assert focal_depth(hologram(speckle((128, 128))), 256 * usual) == pytest.approx(4 * usual)
 
 
 def test_the_weights_are_small_and_a_pickle_is_refused(tmp_path):

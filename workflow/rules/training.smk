@@ -36,14 +36,26 @@ rule fit_scorer:
         **resources.training(plan, shards=len(SCORER_SHARDS), hours=6),
         gpu=GPUS,
     params:
-        job=settings.training("scorer", steps=TRAINING["scorer_steps"]),
+        job=settings.training("scorer", steps=TRAINING["scorer_steps"], hard=False),
     shell:
         GPU_JOB
 
 
+use rule fit_scorer as harden_scorer with:
+    input:
+        rules.fit_scorer.input,
+        rules.fit_scorer.output,
+    output:
+        f"{WORK}/training/hardened.safetensors",
+    log:
+        f"{WORK}/logs/training/hardened.log",
+    params:
+        job=settings.training("scorer", steps=TRAINING["hard_steps"], hard=True),
+
+
 rule propose:
     input:
-        rules.fit_scorer.output,
+        rules.harden_scorer.output,
         SHARD,
     output:
         PROPOSALS,
@@ -63,6 +75,7 @@ rule propose:
 rule fit_refiner:
     input:
         rules.fit_scorer.output,
+        rules.harden_scorer.output,
         expand(PROPOSALS, shard=REFINER_SHARDS),
     output:
         f"{RESULTS}/weights.safetensors",

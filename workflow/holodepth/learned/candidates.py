@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad, softplus
+from torch.nn.functional import interpolate, pad, softplus
 
 from holodepth.learned.evidence import CELL
 
 MODE_REACH = 3  # planes either side of a peak that belong to it
 NEGLIGIBLE = -6.0  # log odds of the second surface against the first
+BIN = 2  # planes that count as one in the median
 SAME_SURFACE = 4.0  # planes between neighbouring cells
 
 
@@ -19,17 +20,30 @@ class Candidates(NamedTuple):
     plane: Tensor
     log_mass: Tensor
     spread: Tensor
+    overall: Tensor  # over all planes: the median, and the mean distance from it
     total: Tensor  # log mass of all planes
 
     def picked(self, which: Tensor) -> "Candidates":
         plane, log_mass, spread = (field.gather(0, which) for field in self[:3])
-        return Candidates(plane, log_mass, spread, self.total)
+        return Candidates(plane, log_mass, spread, self.overall, self.total)
+
+
+def _overall(scores: Tensor, first_plane: int) -> tuple[Tensor, Tensor]:
+    top = scores.amax(0, keepdim=True)
+    shares = (scores - top).clamp_(min=-40).exp_().unflatten(0, (-1, BIN)).sum(1)
+    mass = shares.sum(0, keepdim=True)
+    shares /= mass
+    median = ((0.5 - shares.cumsum(0)) / shares + 1).clamp_(0, 1).sum(0)
+    centres = torch.arange(len(shares), device=scores.device)[:, None, None] + 0.5
+    scatter = (shares * (centres - median).abs_()).sum(0)
+    return torch.stack([BIN * median - 0.5 + first_plane, BIN * scatter]), top + mass.log()
 
 
 def two_modes(scores: Tensor, core: slice, first_plane: int) -> Candidates:
     """Modes of `scores` (planes, rows, columns) that peak within `core`. Overwrites `scores`."""
     offsets = torch.arange(-MODE_REACH, MODE_REACH + 1, device=scores.device)[:, None, None]
-    total, modes = scores[core].logsumexp(0, keepdim=True), []
+    overall, total = _overall(scores[core], first_plane + core.start)
+    modes = []
     for _ in range(2):
         planes = scores[core].max(0).indices + core.start + offsets
         valid = planes.clamp(0, len(scores) - 1)
@@ -40,7 +54,7 @@ def two_modes(scores: Tensor, core: slice, first_plane: int) -> Candidates:
         modes.append((mean + first_plane, near.logsumexp(0), spread))
         scores.scatter_(0, valid, -1e4)
     plane, log_mass, spread = (torch.stack(field) for field in zip(*modes, strict=True))
-    return Candidates(plane, log_mass, spread, total)
+    return Candidates(plane, log_mass, spread, overall, total)
 
 
 def best_of(first: Candidates, second: Candidates) -> Candidates:
@@ -49,7 +63,10 @@ def best_of(first: Candidates, second: Candidates) -> Candidates:
     best = both.log_mass.argmax(0, keepdim=True)
     same = (both.plane - both.plane.gather(0, best)).abs() <= MODE_REACH
     runner_up = both.log_mass.masked_fill(same, -torch.inf).argmax(0, keepdim=True)
-    return both.picked(torch.cat([best, runner_up]))._replace(total=both.total.logsumexp(0, True))
+    return both.picked(torch.cat([best, runner_up]))._replace(
+        overall=first.overall.where(first.total > second.total, second.overall),
+        total=both.total.logsumexp(0, True),
+    )
 
 
 def near_and_far(candidates: Candidates) -> Candidates:
@@ -62,8 +79,12 @@ def near_and_far(candidates: Candidates) -> Candidates:
 
 
 def describe(candidates: Candidates) -> tuple[Tensor, Tensor]:
-    """Each candidate's plane at every pixel, along its slope, and the refiner's inputs per cell."""
-    plane, log_mass, spread, total = candidates
+    """Three planes for every pixel, and the refiner's inputs for every cell.
+
+    The planes are the two candidates', along their slopes, and the median: the safest guess where
+    no surface stands out.
+    """
+    plane, log_mass, spread, overall, total = candidates
     log_share = log_mass - total
     rows, columns = plane.shape[1:]
     around = pad(torch.stack([plane, log_share]), (1, 1, 1, 1), mode="replicate")
@@ -89,5 +110,8 @@ def describe(candidates: Candidates) -> tuple[Tensor, Tensor]:
         torch.hypot(down, across) / 2,
         -softplus(-total).clamp(max=9) / 3,
         (plane[1:] - plane[:1]).log1p() / 2,
+        (overall[:1] - plane).asinh() / 2,
+        overall[1:].log1p() - 1,
     ]
-    return pixels.reshape(2, rows * CELL, columns * CELL), torch.cat(cells)
+    median = interpolate(overall[None, :1], scale_factor=CELL, mode="bilinear")[0]
+    return torch.cat([pixels.reshape(2, rows * CELL, -1), median]), torch.cat(cells)

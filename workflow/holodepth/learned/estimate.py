@@ -21,9 +21,8 @@ from holodepth.learned.evidence import BLOCK, working_planes
 from holodepth.learned.networks import REACH, Refiner, Scorer
 from holodepth.learned.search import find_candidates
 from holodepth.optics import DepthMap, Hologram, Planes
-from holodepth.volume import Volume
 from holodepth.volume.reconstruction import Reconstruction
-from holodepth.volume.sampling import all_in_focus, amplitude_at
+from holodepth.volume.sampling import all_in_focus, amplitudes_at
 
 SURE = 0.8
 
@@ -46,32 +45,35 @@ def _load(weights: Path, _modified: int, device: str) -> Model:
     return model
 
 
-def close_ups(volume: Volume, planes: Tensor, rms: float) -> Tensor:
+def close_ups(volume: Reconstruction, planes: Tensor, rms: float) -> Tensor:
     """Relative amplitude around each candidate: (2 × REACH + 1, candidate, rows, columns)."""
     _, rows, columns = volume.shape
-    found = amplitude_at(volume, planes[:, :rows, :columns].cpu().numpy(), REACH) / np.float32(rms)
-    return torch.from_numpy(pad_to_multiples(found, BLOCK, BLOCK)).to(planes.device)
+    first, *others = amplitudes_at(volume, planes[:2, :rows, :columns].cpu().numpy(), REACH)
+    found = functools.reduce(torch.hypot, map(torch.as_tensor, others), torch.as_tensor(first))
+    found *= volume.scale / rms / math.sqrt(len(volume.channels))
+    return pad_to_multiples(found, BLOCK, BLOCK)
 
 
-def refiner_pixels(amplitudes: Tensor) -> Tensor:
-    """How each candidate looks, and how that changes with distance."""
+def refiner_pixels(amplitudes: Tensor, planes: Tensor) -> Tensor:
+    """How each candidate looks, how that changes with distance, and how far off it was seen."""
     logs = (amplitudes + 0.03).log_()
     centre = logs[REACH].clone()
     logs.sub_(centre).mul_(3)[REACH] = 1.5 * centre + 0.5
-    return logs.flatten(0, 1)
+    return torch.cat([logs.flatten(0, 1), planes[:2] - planes[:2].round()])
 
 
-def _settle(refiner: Refiner, volume: Volume, candidates: Candidates, rms: float) -> Tensor:
+def _settle(refiner: Refiner, volume: Reconstruction, candidates: Candidates, rms: float) -> Tensor:
     """Plane, confidence and amplitude of every pixel."""
     planes, cells = describe(candidates)
     amplitudes = close_ups(volume, planes, rms)
-    pixels = refiner_pixels(amplitudes)[None]
+    pixels = refiner_pixels(amplitudes, planes)[None]
     _, turned_cells = describe(Candidates(*(field.flip(-2, -1) for field in candidates)))
     with mixed_precision(str(planes.device)):  # a second look, upside down, evens out its errors
         output = refiner(pixels, cells[None])
         output += refiner(pixels.flip(-2, -1), turned_cells[None]).flip(-2, -1)
-    far, *corrections, right = output[0] / 2
+    *corrections, far, vague, right = output[0] / 2
     plane = torch.where(far > 0, planes[1] + corrections[1], planes[0] + corrections[0])
+    plane = torch.where(vague > 0, planes[2], plane)
     amplitude = torch.where(far > 0, amplitudes[REACH, 1], amplitudes[REACH, 0]) * rms
     return torch.stack([plane, right.sigmoid(), amplitude])[:, : volume.shape[1], : volume.shape[2]]
 
@@ -82,8 +84,11 @@ def _search(
     device = str(hologram.field.device)
     model = _load(weights, weights.stat().st_mtime_ns, device)
     volume = Reconstruction(hologram, working_planes(hologram, planes), padding)
+    # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
+    spare = int((planes.z_min - volume.planes.z_min) / volume.planes.step - 1)
     with mixed_precision(device):
-        return model, volume, find_candidates(model.scorer, volume, hologram.rms)
+        found = find_candidates(model.scorer, volume, hologram.rms, max(spare, 0))
+    return model, volume, found
 
 
 def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Planes, int]:
@@ -116,9 +121,5 @@ def learned_depth(
     unbounded = sign * volume.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
-    image = (
-        amplitude.copy()
-        if len(hologram.field) == 1
-        else all_in_focus(forward, volume.planes, index, padding)
-    )
+    image = amplitude.copy() if len(hologram.field) == 1 else all_in_focus(volume, index)
     return DepthMap(depth, confidence, image, planes)

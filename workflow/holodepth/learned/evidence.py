@@ -49,24 +49,30 @@ def _terms(here: Array, left: Array, above: Array, corner: Array, before: Array)
     ]
 
 
-def bandwidth(hologram: Hologram, distance: float) -> float:
+def _bandwidth(hologram: Hologram, distance: float) -> float:
     """The scene's finest detail, as a share of the finest that the pixels can hold."""
     power = to_numpy((abs(fft2(hologram.field / hologram.rms)) ** 2).sum(0)).astype(np.float64)
     second = fourth = 1e-30
     for axis, size in enumerate(power.shape):
         frequency, profile = 2 * np.fft.fftfreq(size), power.sum(1 - axis)
-        second += profile @ frequency**2
-        fourth += profile @ frequency**4
+        offset = frequency - profile @ frequency / (profile.sum() + 1e-30)
+        second += profile @ offset**2
+        fourth += profile @ offset**4
     spectral = math.sqrt(fourth / second * 5 / 3)  # 1 for a flat spectrum
     aperture = min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30)
     return max(min(spectral, aperture, 1.0), MIN_BANDWIDTH)
 
 
+def focal_depth(hologram: Hologram, distance: float) -> float:
+    """The depth of focus for the detail that the hologram really holds of a scene this far away."""
+    return hologram.optics.depth_of_focus / _bandwidth(hologram, distance) ** 2
+
+
 def working_planes(hologram: Hologram, planes: Planes) -> Planes:
     """Planes over the user's range, spaced by the depth of focus: one model serves all optics."""
     middle, span = (planes.z_min + planes.z_max) / 2, planes.z_max - planes.z_min
-    unit = hologram.optics.depth_of_focus / bandwidth(hologram, middle) ** 2
-    blocks = max(math.ceil(span / (USUAL_STEP * unit * PLANE_BLOCK)), 2)
+    unit = focal_depth(hologram, middle)
+    blocks = max(math.ceil(span / (USUAL_STEP * unit * PLANE_BLOCK)), 3)
     count = min(blocks * PLANE_BLOCK, MAX_PLANES)
     span = max(span, count * TRAINED_STEPS[0] * unit)
     return Planes(middle - span / 2, middle + span / 2, count)

@@ -8,7 +8,7 @@ from holodepth.learned.evidence import FEATURES
 
 CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
-CELL_INPUTS = 16
+CELL_INPUTS = 19
 LEAK = 0.1
 
 
@@ -107,18 +107,22 @@ class Scorer(nn.Module):
 
 
 class Refiner(nn.Module):
-    """Per pixel: log odds of the far candidate, a correction to each, log odds of being right."""
+    """Per pixel: a correction to each candidate, then three log odds.
+
+    They are that the far one is better than the near one, that the median is better than either,
+    and that the outcome is right.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         width, inner = 32, 48
-        self.pixels = nn.Conv2d(4 * CANDIDATES * (2 * REACH + 1), width, 3, padding=1)
+        self.pixels = nn.Conv2d(4 * CANDIDATES * (2 * REACH + 2), width, 3, padding=1)
         self.cells = Double(2, CELL_INPUTS, width)
         self.body = nn.Sequential(
             Residual(2, width),
             Level(2, [width, inner, inner, inner]),
             Residual(2, width),
-            nn.Conv2d(width, 4 * (CANDIDATES + 2), 1),
+            nn.Conv2d(width, 4 * (CANDIDATES + 3), 1),
         )
 
     def forward(self, pixels: Tensor, cells: Tensor) -> Tensor:

@@ -46,17 +46,22 @@ def _search_run(
     return Candidates(*torch.cat(strips, 1).split(2))
 
 
-def find_candidates(scorer: Scorer, volume: Volume, rms: float) -> Candidates:
-    """The near and the far candidate of each cell. The planes must fill whole PLANE_BLOCKs."""
+def find_candidates(scorer: Scorer, volume: Volume, rms: float, spare: int = 0) -> Candidates:
+    """The near and the far candidate of each cell. The planes must fill whole PLANE_BLOCKs.
+
+    `spare` planes at each end are only context, and hold no candidate.
+    """
+    count, ends = volume.shape[0] // 2, spare // 2  # in pairs of planes
     pairs = (pair for batch in evidence(volume, rms) for pair in scorer.embed(batch).bfloat16())
     held: list[Tensor] = []
     found, seen = None, 0
-    for run, core in _pieces(volume.shape[0] // 2, RUN, RUN_OVERLAP):
+    for run, core in _pieces(count, RUN, RUN_OVERLAP):
         held = held[len(held) - (seen - run.start) :] + [next(pairs) for _ in range(seen, run.stop)]
         seen = run.stop
-        if seen == volume.shape[0] // 2:
+        if seen == count:
             next(pairs, None)  # lets the volume free its buffers
-        here = _search_run(scorer, held, _cells_within(run, core), 2 * run.start)
+        wanted = slice(max(core.start, ends), min(core.stop, count - ends))
+        here = _search_run(scorer, held, _cells_within(run, wanted), 2 * run.start)
         found = here if found is None else best_of(found, here)
     assert found is not None
     return near_and_far(found)

@@ -6,7 +6,7 @@ import numpy as np
 
 from holodepth.compute.device import on_device
 from holodepth.learned.estimate import surface_distances
-from holodepth.learned.evidence import CELL, USUAL_STEP, bandwidth
+from holodepth.learned.evidence import CELL, USUAL_STEP, focal_depth
 from holodepth.optics import MAX_DISTANCE, Hologram, Planes
 from holodepth.ranging.autofocus import best_distance
 from holodepth.units import format_length
@@ -24,7 +24,7 @@ log = logging.getLogger("holodepth")
 def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Planes:
     """Start at the best focus, and go on outwards for as long as surfaces turn up."""
     focus = best_distance(hologram, twin=twin)
-    step = USUAL_STEP * hologram.optics.depth_of_focus / bandwidth(hologram, focus) ** 2
+    step = USUAL_STEP * focal_depth(hologram, focus)
     # An inline hologram has its own fringes at zero, and its twin beyond.
     lowest, highest = (focus / 2, 2 * focus + step) if twin else (-MAX_DISTANCE, MAX_DISTANCE)
     placed = Hologram(on_device(hologram.field, device), hologram.optics)

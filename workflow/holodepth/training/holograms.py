@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from holodepth.hologram.layers import cut_into_layers, layered_field
 from holodepth.optics import Hologram, Optics
-from holodepth.propagation import fft2, ifft2
+from holodepth.propagation import Propagator, fft2, ifft2
 from holodepth.training.scenes import SIZE, log_uniform, smooth_noise, solid_scene, sparse_scene
 
 WAVELENGTH = 5e-7
@@ -55,10 +55,10 @@ def _phase(
     return phase + smooth_noise(rng, log_uniform(rng, 1.5, 14)) * log_uniform(rng, 0.6, 5)
 
 
-def _aperture(rng: Generator, share: float) -> np.ndarray:
-    frequency = abs(2 * np.fft.fftfreq(SIZE))
+def _aperture(rng: Generator, share: float, centre: tuple[float, float] = (0, 0)) -> np.ndarray:
+    down, across = (abs(2 * np.fft.fftfreq(SIZE) - middle) for middle in centre)
     combine = np.hypot if rng.random() < 0.5 else np.maximum
-    return combine(frequency[:, None], frequency) <= share
+    return combine(down[:, None], across) <= share
 
 
 def make_example(rng: Generator, traits: frozenset[str]) -> Example:
@@ -88,6 +88,26 @@ def make_example(rng: Generator, traits: frozenset[str]) -> Example:
         field = layered_field(surface, depth, optics, channel, occlusion=occlusion, padding=False)
         fields.append(ifft2(fft2(field) * aperture))
     return Example(Hologram(np.stack(fields), optics), depth, traits)
+
+
+def narrowed(rng: Generator, example: Example) -> Example:
+    """Through a small aperture. One off the axis is how a large, far hologram sees its corners."""
+    share = rng.uniform(0.4, 0.9) if rng.random() < 0.75 else log_uniform(rng, 0.18, 0.4)
+    y, x = rng.uniform(-0.7, 0.7, 2) * min(share, 1 - share) * (rng.random() < 0.4)
+    field = ifft2(fft2(example.hologram.field) * _aperture(rng, share, (y, x)))
+    return replace(example, hologram=replace(example.hologram, field=field))
+
+
+def moved_away(rng: Generator, example: Example) -> Example:
+    """So far off that part of each point's light misses the hologram. Needs padding to refocus."""
+    optics = example.hologram.optics
+    distance = SIZE * optics.depth_of_focus * log_uniform(rng, 0.4, 3.5)
+    fields = [
+        Propagator(field, optics, channel, distance, padding=False).field_at(-distance)
+        for channel, field in enumerate(example.hologram.field)
+    ]
+    hologram = Hologram(np.stack(fields), optics)
+    return Example(hologram, example.depth + np.float32(distance), example.traits | {"far"})
 
 
 def record(rng: Generator, example: Example, traits: frozenset[str]) -> Example:

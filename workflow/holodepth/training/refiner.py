@@ -17,12 +17,13 @@ from holodepth.learned.networks import Refiner, Scorer
 from holodepth.learned.search import find_candidates
 from holodepth.optics import Planes
 from holodepth.training.fit import fit
-from holodepth.training.holograms import Example
-from holodepth.training.scorer import draw_example, mosaic
+from holodepth.training.lessons import Lessons, mosaic, scarcity
 from holodepth.volume.reconstruction import Reconstruction
 
+BLURRED = 0.15  # of the proposals
 CORRECTABLE = 5.0  # planes
 CONFIDENCE_SCALE = 4.0  # confidence learns the mean of exp(−error / this), in planes
+MOST_WEIGHT = 4.0  # more lets a few pixels shake the whole fit, and edges suffer
 
 
 class Proposal(NamedTuple):
@@ -32,17 +33,18 @@ class Proposal(NamedTuple):
 
 
 @torch.no_grad()
-def propose(scorer: Scorer, example: Example, rng: Generator) -> Proposal:
-    span = float(np.nanmax(example.depth) - np.nanmin(example.depth))
-    span += 8 * example.hologram.optics.depth_of_focus
-    drawn = draw_example(rng, [example])
-    middle = float(np.nanmax(drawn.depth, initial=-np.inf)) - span / 2
-    middle = middle if np.isfinite(middle) else 0.0
+def propose(scorer: Scorer, lessons: Lessons, rng: Generator) -> Proposal:
+    drawn = lessons.draw(rng, blurred=rng.random() < BLURRED)
+    known, unit = drawn.depth[np.isfinite(drawn.depth)], drawn.hologram.optics.depth_of_focus
+    low, high = (float(known.min()), float(known.max())) if known.size else (0, 100 * unit)
+    middle, span = (low + high) / 2, high - low + 8 * unit
     if rng.random() < 0.06:  # a range that misses much of the scene, or all of it
         middle += span * rng.uniform(0.5, 1.5) * rng.choice([-1, 1])
     below, above = span * rng.uniform(0.5, 0.7, 2)
     planes = working_planes(drawn.hologram, Planes(float(middle - below), float(middle + above), 2))
-    volume = Reconstruction(drawn.hologram, planes, padding=rng.random() < 0.1)
+    volume = Reconstruction(
+        drawn.hologram, planes, padding="far" in drawn.traits or rng.random() < 0.1
+    )
     rms = drawn.hologram.rms * float(np.exp(rng.normal(0, 0.4)))
     with mixed_precision("cpu"):
         candidates = find_candidates(scorer, volume, rms)
@@ -55,20 +57,31 @@ def _inputs(rng: Generator, proposal: Proposal) -> tuple[Tensor, ...]:
     turns, flips = int(rng.integers(4)), [-1] if rng.random() < 0.5 else []
     candidates, amplitudes, truth = (part.flip(flips).rot90(turns, (-2, -1)) for part in proposal)
     planes, cells = describe(Candidates(*candidates.split(2)))
-    return refiner_pixels(amplitudes.float()), cells, truth - planes
+    weight = torch.full_like(truth, min(scarcity(truth), MOST_WEIGHT)) * truth.isfinite()
+    return refiner_pixels(amplitudes.float(), planes), cells, truth - planes, weight
 
 
-def _loss(output: Tensor, needed: Tensor) -> Tensor:
-    """`needed` is the correction that would make each candidate exact, NaN where nothing is."""
-    far, corrections, right = output[0], output[1:3], output[3]
-    known = needed[0].isfinite()
+def _choosing(log_odds: Tensor, gain: Tensor, weight: Tensor) -> Tensor:
+    """Says yes where that is expected to lower the error."""
+    stake = gain.abs().clamp(max=80) * weight
+    return binary_cross_entropy_with_logits(log_odds, (gain > 0).float(), stake)
+
+
+def _loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
+    """`needed` is the correction that would make each plane exact, NaN where nothing is."""
+    corrections, (far, vague, right) = output[:2], output[2:]
     needed = needed.nan_to_num(1e3)
-    errors = (corrections - needed).abs()
-    gain = (errors[0] - errors[1]).detach() * known
-    choosing = binary_cross_entropy_with_logits(far, (gain > 0).float(), gain.abs().clamp(max=80))
-    correcting = (errors * (needed.abs() < CORRECTABLE)).mean()
-    rightness = (-torch.where(far > 0, errors[1], errors[0]).detach() / CONFIDENCE_SCALE).exp()
-    return choosing + correcting + 2 * binary_cross_entropy_with_logits(right, rightness)
+    errors = (corrections - needed[:2]).abs()
+    correcting = (errors * (needed[:2].abs() < CORRECTABLE) * weight).mean()
+    (of_near, of_far), of_median = errors.detach(), needed[2].abs()
+    chosen = torch.where(far > 0, of_far, of_near)
+    rightness = (-torch.where(vague > 0, of_median, chosen) / CONFIDENCE_SCALE).exp()
+    return (
+        _choosing(far, of_near - of_far, weight)
+        + 0.1 * _choosing(vague, chosen - of_median, weight)
+        + correcting
+        + 2 * binary_cross_entropy_with_logits(right, rightness)
+    )
 
 
 def train_refiner(proposals: list[Proposal], steps: int, checkpoint: Path, device: str) -> Refiner:
@@ -79,8 +92,8 @@ def train_refiner(proposals: list[Proposal], steps: int, checkpoint: Path, devic
         examples = [_inputs(rng, proposals[i]) for i in rng.integers(len(proposals), size=4)]
         return tuple(mosaic(list(images)) for images in zip(*examples, strict=True))
 
-    def loss_of(pixels: Tensor, cells: Tensor, needed: Tensor) -> Tensor:
-        return _loss(refiner(pixels[None], cells[None])[0], needed)
+    def loss_of(pixels: Tensor, cells: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
+        return _loss(refiner(pixels[None], cells[None])[0], needed, weight)
 
     fit(refiner, draw, loss_of, steps, checkpoint, device)
     return refiner
