@@ -58,7 +58,12 @@ def test_the_loss_is_equation_10():
     loss = dip.fusion_loss(
         torch.tensor(estimate)[None], torch.tensor(target)[None], PRESETS["paper"]
     )
-    assert loss.item() == pytest.approx((magnitude.sum() + sobel) / magnitude.size)
+    assert loss.item() == pytest.approx((magnitude.sum() + sobel / 8) / magnitude.size)
+
+
+def test_the_papers_loss_and_schedule_do_better_than_a_flat_map():
+    fused = dip.fuse(noisy_maps(48), 64, dip_settings("paper", channels=16, levels=3, steps=400))
+    assert error(fused) < error(TRUTH.mean())
 
 
 def test_adam_steps_as_torchs_does():

@@ -21,7 +21,7 @@ class DipSettings:
     maps_per_step: int = 1
     loss: Literal["absolute", "squared"] = "absolute"
     regulariser: Literal["sobel", "total-variation", "none"] = "sobel"
-    regulariser_weight: float = 1.0
+    regulariser_weight: float = 1 / 8  # undoes the Sobel kernel's gain, which flattens the fit
     leeway: int | None = None
     seed: int = 0
 
