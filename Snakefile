@@ -6,6 +6,7 @@ include: "workflow/rules/hologram.smk"
 include: "workflow/rules/focus.smk"
 include: "workflow/rules/fusion.smk"
 include: "workflow/rules/results.smk"
+include: "workflow/rules/claims.smk"
 include: "workflow/rules/training.smk"
 
 
@@ -13,7 +14,9 @@ rule all:
     default_target: True
     input:
         rules.tables.output,
+        rules.report_page.output,
         rules.gallery.output,
+        DEPTHS if plan.config["samples"] else [],
         plan.exports(),
 
 
@@ -25,6 +28,16 @@ rule holograms:
 rule maps:
     input:
         expand(MAPS, hologram=plan.samples),
+
+
+rule depths:
+    input:
+        DEPTHS,
+
+
+rule records:
+    input:
+        rules.tables.input,
 
 
 rule train:

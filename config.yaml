@@ -41,7 +41,7 @@ dip:
     # maps: extremes      # or auto-switch, or a list such as [WAVR-33/auto_switch]
     # loss: absolute      # or squared
     # regulariser: sobel  # or total-variation, or none
-    # regulariser_weight: 1.0
+    # regulariser_weight: 0.125
     # steps: 20000
     # rate: 0.1           # Adam's, multiplied by `decay` after each `decay_every` steps
     # decay: 0.8
@@ -57,13 +57,19 @@ dip:
 learned:
   weights: null # a file from the `train` target, in place of the weights that ship
 
+# Only for the `claims` targets.
+claims:
+  views: 1 # the first so many holograms of each category
+  network: { preset: paper } # what the ablations vary; it takes the keys of a `dip` entry
+
 # Only for the `train` target. These values made the weights that ship.
 training:
   shard_size: 250 # holograms of 256²
   scorer_shards: 28
   scorer_steps: 11000
+  hard_steps: 7000 # a second round, with more sparse, band-limited and far scenes
   refiner_shards: 8
-  refiner_steps: 6000
+  refiner_steps: 8000
 
 output:
   results: results # tables, pictures and fused depth maps

@@ -116,7 +116,7 @@ def against_peers(folder: Path) -> None:
     (folder / "config.yaml").write_text(
         f"scenes: {{categories: [Table], views: {views}}}\njobs: {{device: cpu}}"
     )
-    cost, _ = _run([*HOLODEPTH, "run"], folder)
+    cost, _ = _run([*HOLODEPTH, "run", "records"], folder)
     compared("the workflow, per hologram", cost._replace(seconds=cost.seconds / views), chain)
     same = np.mean(np.load(folder / "peer.npy") == np.load(folder / "ours.npy"))
     print(f"\nThe peer chain's auto-switch maps equal ours at {same:.1%} of pixels.")

@@ -37,7 +37,7 @@ def due(folder, **options):
     printed = run_workflow(folder, "--dry-run", **options)
     rules = set(re.findall(r"^(\w+) +\d+$", printed, re.MULTILINE))
     assert rules or "Nothing to be done" in printed
-    return rules - {"all", "tables", "gallery", "total"}
+    return rules - {"all", "tables", "gallery", "report_page", "total"}
 
 
 def test_the_tables_follow_from_the_stored_maps(finished):
@@ -105,6 +105,16 @@ def test_one_map_is_a_target_and_a_volume_can_be_kept(copy):
     assert zarr.open_group(copy / "work/volumes/Table-000.zarr")["amplitude"].shape == (24, 64, 64)
 
 
+def test_a_fused_map_alone_gets_the_maps_that_it_lacks(copy):
+    configure(copy, focus={"patches": [9, 13, 17]})
+    run_workflow(copy, "results/depth/Table-000/median.zarr")
+    maps = [zarr.open_group(store) for store in copy.glob("work/maps/Table-000/*.zarr")]
+    index = np.median([one[kind][...] for one in maps for kind in ("arg_min", "arg_max")], 0)
+    depth = zarr.open_group(copy / "results/depth/Table-000/median.zarr")["depth"][...]
+    assert len(maps) == 6
+    np.testing.assert_allclose(depth, 49e-6 + (index + 1) * (1.2e-3 - 49e-6) / 24, rtol=1e-5)
+
+
 def test_an_unchanged_run_does_nothing(copy):
     assert "Nothing to be done" in run_workflow(copy)
 
@@ -119,6 +129,7 @@ FUSED = {"median", "dip", "learned", "metrics"}
         ({"output": {"table_patch": 9}}, set()),
         ({"dip": {"dip": {"steps": 21}}}, {"dip", "metrics"}),
         ({"focus": {"patches": [13]}}, {"median", "dip", "metrics"}),
+        ({"focus": {"patches": [5, 9, 13]}}, {"focus", "median", "dip", "metrics"}),
         ({"volume": {"planes": 25}}, {"focus", *FUSED}),
         ({"optics": {"wavelength": "633nm"}}, {"simulate", "focus", *FUSED}),
     ],
@@ -210,6 +221,7 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "scorer_shards": 1,
         "refiner_shards": 1,
         "scorer_steps": 2,
+        "hard_steps": 4,
         "refiner_steps": 2,
     }
     run_workflow(configure(tmp_path, training=sizes), "train")

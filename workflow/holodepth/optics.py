@@ -17,6 +17,7 @@ MEDIUM_INDICES = (0.5, 5.0)
 MAX_DISTANCE = 100.0
 MAX_PLANES = 16_384
 MIN_SIDE, MAX_SIDE = 8, 16_384
+DEFAULT_LAYERS = 251  # prime, so that a simulation's layers never keep step with the planes
 
 
 def _require_within(name: str, value: float, limits: tuple[float, float], unit: str = " m") -> None:

@@ -6,9 +6,13 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 import holodepth
+from holodepth.compute.process import tune_process
 from holodepth.errors import InputError
-from holodepth.plan import resources, settings
-from holodepth.plan.layout import Plan
+from holodepth.plan import LOCAL_RUN, resources, settings
+from holodepth.plan.layout import TABLE_SUFFIXES, Plan, stores_in
+from holodepth.plan.provenance import Provenance
+
+tune_process()
 
 if Path("config.yaml").exists():
 
@@ -17,6 +21,7 @@ if Path("config.yaml").exists():
 
 try:
     plan = Plan.checked(config)
+    provenance = Provenance(plan)
     VOLUME_SLOTS = resources.volume_slots(plan)
 except InputError as error:
     raise WorkflowError(str(error)) from None
@@ -30,16 +35,20 @@ GPU_JOB = JOB + " --gpus {resources.gpu}"
 
 ENVIRONMENT = "../../envs/holodepth.yaml"
 THREADS = plan.config["jobs"]["threads"]
+# A local run ignores groups, but would still take the time to plan them.
+CPU_GROUP, RESULTS_GROUP = (None, None) if LOCAL_RUN in os.environ else ("cpu", "results")
 GPUS = int(plan.config["jobs"]["device"] == "auto")
 
 WORK, RESULTS = plan.work, plan.results
 HOLOGRAM = plan.hologram("{hologram}")
 MAPS = plan.maps("{hologram}")
+DEPTHS = [plan.depth(hologram, method) for hologram in plan.samples for method in plan.methods]
 LOGS = plan.logs("{hologram}")
 
 
 wildcard_constraints:
     hologram=r"[\w-]+",
+    digest=r"[0-9a-f]+",
     measure=r"\w+",
     patch=r"\d+",
     shard=r"\d+",

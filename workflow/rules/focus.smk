@@ -13,8 +13,9 @@ rule volume:
         temp(directory(VOLUME)) if SLOT else directory(VOLUME),
     log:
         f"{LOGS}/volume.log",
+    priority: 2
     group:
-        "cpu"
+        CPU_GROUP
     conda:
         ENVIRONMENT
     threads: THREADS
@@ -34,9 +35,9 @@ rule focus:
         [directory(path) for path in plan.maps("{hologram}", *plan.focus_job_axes())],
     log:
         f"{LOGS}/{plan.focus_job_name()}.log",
-    priority: 1
+    priority: 3
     group:
-        "cpu"
+        CPU_GROUP
     conda:
         ENVIRONMENT
     threads: THREADS

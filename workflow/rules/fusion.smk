@@ -1,14 +1,14 @@
 rule median:
     input:
         HOLOGRAM,
-        MAPS,
+        plan.telling_maps("{hologram}"),
     output:
         directory(plan.depth("{hologram}", "median")),
     log:
         f"{LOGS}/median.log",
-    priority: 1
+    priority: 3
     group:
-        "cpu"
+        CPU_GROUP
     conda:
         ENVIRONMENT
     threads: THREADS
@@ -23,14 +23,14 @@ rule median:
 rule dip:
     input:
         HOLOGRAM,
-        MAPS,
+        plan.telling_maps("{hologram}"),
     output:
         directory(plan.depth("{hologram}", "{method}")),
     log:
         f"{LOGS}/{{method}}.log",
     wildcard_constraints:
-        method="|".join(map(re.escape, plan.config["dip"])),
-    priority: 1
+        method="|".join(map(re.escape, plan.fits)),
+    priority: 3
     conda:
         ENVIRONMENT
     threads: THREADS
@@ -50,7 +50,7 @@ rule learned:
         directory(plan.depth("{hologram}", "learned")),
     log:
         f"{LOGS}/learned.log",
-    priority: 1
+    priority: 3
     conda:
         ENVIRONMENT
     threads: THREADS

@@ -1,3 +1,12 @@
+# Holograms start in the order listed, view by view, and later stages go first. So a run that stops
+# early has finished most of what it began, evenly across the categories.
+PLACES = {hologram: place for place, hologram in enumerate(plan.samples)}
+
+
+def turn(wildcards):
+    return 1 - PLACES[wildcards.hologram] / len(PLACES)
+
+
 if plan.config["samples"]:
 
     rule read:
@@ -5,8 +14,9 @@ if plan.config["samples"]:
             directory(HOLOGRAM),
         log:
             f"{LOGS}/read.log",
+        priority: turn
         group:
-            "cpu"
+            CPU_GROUP
         conda:
             ENVIRONMENT
         threads: THREADS
@@ -24,8 +34,9 @@ else:
             directory(f"{WORK}/scenes/{{hologram}}.zarr"),
         log:
             f"{LOGS}/scene.log",
+        priority: turn
         group:
-            "cpu"
+            CPU_GROUP
         conda:
             ENVIRONMENT
         threads: 1
@@ -43,8 +54,9 @@ else:
             directory(HOLOGRAM),
         log:
             f"{LOGS}/simulate.log",
+        priority: 2
         group:
-            "cpu"
+            CPU_GROUP
         conda:
             ENVIRONMENT
         threads: THREADS

@@ -9,7 +9,7 @@ rule export:
     log:
         f"{LOGS}/{{method}}-{{suffix}}.log",
     group:
-        "results"
+        RESULTS_GROUP
     conda:
         ENVIRONMENT
     threads: 1
@@ -27,26 +27,26 @@ rule metrics:
         MAPS,
         [plan.depth("{hologram}", method) for method in plan.methods],
     output:
-        plan.metrics("{hologram}"),
+        plan.record("{hologram}", "{digest}"),
     log:
-        f"{LOGS}/metrics.log",
-    priority: 2
+        f"{LOGS}/metrics-{{digest}}.log",
+    priority: 4
     group:
-        "results"
+        RESULTS_GROUP
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         **resources.metrics(plan),
     params:
-        job=settings.metrics(plan),
+        job=provenance.metrics_job(),
     shell:
         JOB
 
 
 rule tables:
     input:
-        [plan.metrics(hologram) for hologram in plan.samples],
+        [provenance.record(hologram) for hologram in plan.samples],
     output:
         plan.tables(),
         touch(plan.tables_complete),
@@ -59,27 +59,42 @@ rule tables:
     resources:
         **resources.SMALL,
     params:
-        job=settings.tables(plan),
+        job=settings.summary(plan, "tables"),
     shell:
         RUN
 
 
-rule gallery:
+use rule tables as report_page with:
     input:
-        [plan.hologram(hologram) for hologram in plan.shown()],
-        [path for hologram in plan.shown() for path in plan.pictured(hologram).values()],
+        plan.tables_complete,
+    output:
+        f"{RESULTS}/report.html",
+    log:
+        f"{WORK}/logs/report.log",
+    params:
+        job=settings.summary(plan, "report"),
+
+
+use rule tables as gallery with:
+    input:
+        stores_in(plan.gallery()),
     output:
         f"{RESULTS}/depth_maps.png",
     log:
         f"{WORK}/logs/gallery.log",
+    params:
+        job=settings.gallery(plan),
+
+
+# With no inputs, it computes no hologram; with no outputs, it always runs.
+rule tabulate:
+    log:
+        f"{WORK}/logs/tabulate.log",
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
-    resources:
-        **resources.SMALL,
     params:
-        job=settings.gallery(plan),
+        job=settings.summary(plan, "tabulate"),
     shell:
         RUN
 

@@ -8,6 +8,30 @@ $defs:
   count: { type: integer, minimum: 1 }
   file: { type: [string, "null"], minLength: 1 }
   folder: { type: string, pattern: "^[^{}]+$" }
+  fit:
+    type: object
+    additionalProperties: false
+    required: [preset]
+    properties:
+      preset: { enum: [paper, fast] }
+      maps:
+        oneOf:
+          - enum: [extremes, auto-switch]
+          - { type: array, minItems: 1, items: { type: string } }
+      loss: { enum: [absolute, squared] }
+      regulariser: { enum: [sobel, total-variation, none] }
+      regulariser_weight: { type: number, minimum: 0 }
+      steps: { $ref: "#/$defs/count" }
+      rate: { type: number, exclusiveMinimum: 0 }
+      decay: { type: number, exclusiveMinimum: 0, maximum: 1 }
+      decay_every: { $ref: "#/$defs/count" }
+      maps_per_step: { $ref: "#/$defs/count" }
+      levels: { type: integer, minimum: 1, maximum: 8 }
+      channels: { type: integer, minimum: 1, maximum: 1024 }
+      noise_channels: { type: integer, minimum: 1, maximum: 1024 }
+      reduction: { $ref: "#/$defs/count" }
+      leeway: { type: [integer, "null"], minimum: 0 }
+      seed: { type: integer, minimum: 0 }
 
 properties:
   samples: { $ref: "#/$defs/file" }
@@ -52,30 +76,13 @@ properties:
   dip:
     type: object
     propertyNames: { pattern: "^dip[A-Za-z0-9_-]*$" }
-    additionalProperties:
-      type: object
-      additionalProperties: false
-      required: [preset]
-      properties:
-        preset: { enum: [paper, fast] }
-        maps:
-          oneOf:
-            - enum: [extremes, auto-switch]
-            - { type: array, minItems: 1, items: { type: string } }
-        loss: { enum: [absolute, squared] }
-        regulariser: { enum: [sobel, total-variation, none] }
-        regulariser_weight: { type: number, minimum: 0 }
-        steps: { $ref: "#/$defs/count" }
-        rate: { type: number, exclusiveMinimum: 0 }
-        decay: { type: number, exclusiveMinimum: 0, maximum: 1 }
-        decay_every: { $ref: "#/$defs/count" }
-        maps_per_step: { $ref: "#/$defs/count" }
-        levels: { type: integer, minimum: 1, maximum: 8 }
-        channels: { type: integer, minimum: 1, maximum: 1024 }
-        noise_channels: { type: integer, minimum: 1, maximum: 1024 }
-        reduction: { $ref: "#/$defs/count" }
-        leeway: { type: [integer, "null"], minimum: 0 }
-        seed: { type: integer, minimum: 0 }
+    additionalProperties: { $ref: "#/$defs/fit" }
+  claims:
+    type: object
+    additionalProperties: false
+    properties:
+      views: { $ref: "#/$defs/count" }
+      network: { $ref: "#/$defs/fit" }
   learned:
     type: object
     additionalProperties: false
@@ -88,6 +95,7 @@ properties:
       shard_size: { $ref: "#/$defs/count" }
       scorer_shards: { $ref: "#/$defs/count" }
       scorer_steps: { $ref: "#/$defs/count" }
+      hard_steps: { $ref: "#/$defs/count" }
       refiner_shards: { $ref: "#/$defs/count" }
       refiner_steps: { $ref: "#/$defs/count" }
   output:

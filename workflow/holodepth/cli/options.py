@@ -10,6 +10,7 @@ from holodepth.description import DEFAULT_PLANES, KINDS
 from holodepth.errors import InputError
 from holodepth.fusion.settings import PRESETS
 from holodepth.methods import METHODS, MethodSettings
+from holodepth.optics import DEFAULT_LAYERS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -101,7 +102,7 @@ def _add_simulate(parser: argparse.ArgumentParser) -> None:
         metavar="VALUE",
         help="the value of DEPTH, besides NaN, that means no surface",
     )
-    add("--layers", type=int, default=251, metavar="N")
+    add("--layers", type=int, default=DEFAULT_LAYERS, metavar="N")
     add("--planes", type=int, metavar="N", help="stored, for `holodepth depth` to use")
     add("--seed", type=int, default=0)
     _add_optics(parser, required=True)

@@ -1,7 +1,6 @@
 """`holodepth run`: Snakemake on this installation's workflow, in the current folder."""
 
 import fcntl
-import gc
 import os
 import sys
 from argparse import Namespace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from holodepth.errors import InputError
 from holodepth.limits import available_memory
-from holodepth.plan import PROJECT
+from holodepth.plan import LOCAL_RUN, PROJECT
 
 
 def _hold_lock(folder: Path) -> None:
@@ -23,13 +22,14 @@ def _hold_lock(folder: Path) -> None:
 
 
 def run(options: Namespace) -> int:
-    gc.set_threshold(200_000)  # planning makes many objects and little garbage
     from snakemake.cli import main, parse_args
 
     arguments = ["--snakefile", str(PROJECT / "Snakefile"), *options.snakemake]
     _, given = parse_args(arguments)
     # One bad hologram must not stop the others, and what a killed run began is done again.
     defaults = ["--keep-going", "--rerun-incomplete"]
+    if not any(argument.partition("=")[0] == "--scheduler" for argument in arguments):
+        defaults.append("--scheduler=greedy")  # the default solves an integer program for each job
     if not given.dryrun:
         try:
             _hold_lock(Path(given.directory or "."))
@@ -37,6 +37,7 @@ def run(options: Namespace) -> int:
         except OSError:  # a file system without locks: Snakemake's own will have to do
             pass
     if given.executor in (None, "local"):
+        os.environ[LOCAL_RUN] = "1"
         if given.cores is None and given.jobs is None:
             defaults.append("--cores=all")
         if not given.resources:

@@ -29,6 +29,11 @@ def replacing(path: Path) -> Iterator[Path]:
             raise
 
 
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
 def remove_drafts(path: Path) -> None:
     """Clear away what a killed writer of `path` left."""
     for draft in path.parent.glob(f"{glob.escape(_draft_prefix(path))}*"):

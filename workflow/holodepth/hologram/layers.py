@@ -4,11 +4,8 @@ import numpy as np
 import scipy.fft
 
 from holodepth.compute.threads import thread_count
-from holodepth.optics import Hologram, Optics
+from holodepth.optics import DEFAULT_LAYERS, Hologram, Optics
 from holodepth.propagation import Transfer, ifft2, padded_shape, transfer_into, workspace
-
-# Prime, so that layers never keep step with reconstruction planes.
-DEFAULT_LAYERS = 251
 
 
 def cut_into_layers(depth: np.ndarray, layers: int) -> np.ndarray:

@@ -122,10 +122,11 @@ def to_hologram(
             "three wavelengths, for red, green and blue" if len(channels) > 1 else "one wavelength"
         )
         raise InputError(f"is {'colour' if len(channels) > 1 else 'grey'}: give {wanted}")
-    backgrounds = [None] * len(channels) if background is None else as_channels(background)
+    backgrounds: list[np.ndarray | None] = [None] * len(channels)
     if background is not None:
-        if as_channels(background).shape != channels.shape:
+        if (behind := as_channels(background)).shape != channels.shape:
             raise InputError(f"has shape {data.shape}, but its background {background.shape}")
+        backgrounds = list(behind)
         if not np.isfinite(background).all() or not background.any():
             raise InputError("has a background that is all zeros or holds NaN")
     if kind is None:
@@ -133,7 +134,7 @@ def to_hologram(
         if kind != "complex":
             log.info("taken to be of kind %s; set the kind if it is not", kind)
     field = np.stack(
-        [_field(one, kind, behind) for one, behind in zip(channels, backgrounds, strict=True)]
+        [_field(one, kind, its) for one, its in zip(channels, backgrounds, strict=True)]
     )
     if not AMPLITUDES[0] < abs(field).max() < AMPLITUDES[1]:
         raise InputError(f"has amplitudes up to {abs(field).max():g}: rescale it to nearer 1")

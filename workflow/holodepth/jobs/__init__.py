@@ -5,12 +5,15 @@ import importlib
 import json
 import logging
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from holodepth.compute.process import tune_process
 from holodepth.errors import InputError
 from holodepth.files.atomic import remove_drafts
+from holodepth.jobs.costs import closing_line
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,12 @@ class Job:
 
 
 def main() -> int:
+    started = time.monotonic()
+    tune_process()
     parser = argparse.ArgumentParser()
     parser.add_argument("settings", type=json.loads)
     parser.add_argument("-i", dest="inputs", type=Path, nargs="*", default=[])
-    parser.add_argument("-o", dest="outputs", type=Path, nargs="+")
+    parser.add_argument("-o", dest="outputs", type=Path, nargs="*")
     parser.add_argument("--gpus", type=int, default=0)
     job = Job(**vars(parser.parse_args()))
     logging.basicConfig(format="%(asctime)s %(message)s")
@@ -43,5 +48,5 @@ def main() -> int:
     except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         return 1
-    print("done", file=sys.stderr)
+    print(closing_line(started), file=sys.stderr)
     return 0

@@ -1,7 +1,6 @@
 import zlib
 
 from holodepth.files.checkpoints import checkpoint_for
-from holodepth.files.stores import read_store
 from holodepth.fusion.dip import fuse
 from holodepth.fusion.finish import finish
 from holodepth.fusion.settings import DipSettings
@@ -15,11 +14,7 @@ def run(job: Job) -> None:
     if chosen == "auto-switch":
         maps = task.maps("auto_switch")
     elif chosen != "extremes":
-        stores = {path.stem: path for path in job.inputs[1:]}
-        maps = [
-            read_store(stores[name], kind)[0][0]
-            for name, kind in (one.split("/") for one in chosen)
-        ]
+        maps = [task.read_maps(*one.split("/"))[0] for one in chosen]
     with checkpoint_for(
         job.outputs[0], [job.settings, [zlib.crc32(one.data) for one in maps]]
     ) as checkpoint:

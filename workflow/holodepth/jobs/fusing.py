@@ -1,6 +1,7 @@
-"""What the three fusion jobs share. Their inputs are the hologram, then any maps."""
+"""What the three fusion jobs share. Their inputs are the hologram, then some of any maps."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from numcodecs import BitRound
@@ -34,8 +35,12 @@ class Fusing:
         self.planes = self._stored.planes(job.settings["planes"])
         self.padding: bool = job.settings["padding"]
 
+    def read_maps(self, name: str, *kinds: str) -> list[np.ndarray]:
+        return read_store(self._job.inputs[1].with_stem(name), *kinds)[0]
+
     def maps(self, *kinds: str) -> list[np.ndarray]:
-        return [one for path in self._job.inputs[1:] for one in read_store(path, *kinds)[0]]
+        pairs = product(self._job.settings["measures"], self._job.settings["patches"])
+        return [one for pair in pairs for one in self.read_maps("{}-{}".format(*pair), *kinds)]
 
     def save(self, result: DepthMap) -> None:
         output, kind = self._job.outputs[0], self._stored.attributes["kind"]

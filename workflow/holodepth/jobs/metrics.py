@@ -1,13 +1,13 @@
-import csv
 from pathlib import Path
 from typing import Any
 
-from holodepth.files.atomic import replacing
 from holodepth.files.holograms import StoredHologram
 from holodepth.files.stores import open_store, read_checked
 from holodepth.jobs import Job
+from holodepth.jobs.costs import read_costs
 from holodepth.optics import Planes
-from holodepth.results.metrics import COLUMNS, Truth
+from holodepth.results.metrics import Truth
+from holodepth.results.records import write_record
 
 
 def _row(path: Path, truth: Truth, planes: Planes) -> dict[str, Any]:
@@ -26,9 +26,7 @@ def _row(path: Path, truth: Truth, planes: Planes) -> dict[str, Any]:
 def run(job: Job) -> None:
     stored = StoredHologram(job.inputs[0])
     depth, planes = stored.truth(), stored.planes(job.settings["planes"])
-    with replacing(job.outputs[0]) as draft, draft.open("w", newline="") as file:
-        table = csv.DictWriter(file, COLUMNS)
-        table.writeheader()
-        if depth is not None:
-            truth = Truth(depth, planes)
-            table.writerows(_row(path, truth, planes) for path in job.inputs[1:])
+    truth = None if depth is None else Truth(depth, planes)
+    errors = [_row(path, truth, planes) for path in job.inputs[1:]] if truth else []
+    costs = read_costs(dict(job.settings["logs"]))
+    write_record(job.outputs[0], **job.settings["provenance"], jobs=costs, errors=errors)

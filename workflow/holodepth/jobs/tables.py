@@ -1,7 +1,8 @@
 from holodepth.jobs import Job
 from holodepth.plan.layout import Plan
+from holodepth.results.evaluation import Evaluation
 from holodepth.results.tables import write_tables
 
 
 def run(job: Job) -> None:
-    write_tables(Plan(job.settings["config"]), failures={})
+    write_tables(Evaluation(Plan(job.settings["config"]), failures={}))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from holodepth.jobs.costs import DONE
 from holodepth.plan.layout import Plan
 
 MOST_NAMED = 20
@@ -15,7 +16,7 @@ def _last_words(job: Any) -> str:
     """Why a job failed. One that never started has no log, or an old one ending in `done`."""
     logs = [Path(log) for log in job.log if Path(log).is_file()]
     lines = [line for log in logs for line in log.read_text(errors="replace").splitlines() if line]
-    return "" if not lines or lines[-1] == "done" else f"{job.rule.name}: {lines[-1]}"
+    return "" if not lines or lines[-1].startswith(DONE) else f"{job.rule.name}: {lines[-1]}"
 
 
 def _remove(paths: Iterable[Path]) -> None:
@@ -34,7 +35,10 @@ def report_failures(plan: Plan, unfinished: Iterable[Any]) -> None:
         if hologram := job.wildcards.get("hologram"):
             failures[hologram] = failures.get(hologram) or _last_words(job)
     for job in jobs:  # an earlier run's results must not pass for this one's
-        if failures.get(job.wildcards.get("hologram")) or job.rule.name == "gallery":
+        if failures.get(job.wildcards.get("hologram")) or job.rule.name in (
+            "gallery",
+            "report_page",
+        ):
             _remove(map(Path, job.output))
     failures = {hologram: reason or "did not finish" for hologram, reason in failures.items()}
     if not failures:
@@ -43,10 +47,11 @@ def report_failures(plan: Plan, unfinished: Iterable[Any]) -> None:
     for hologram in sorted(failures)[:MOST_NAMED]:
         print(f"  {plan.samples[hologram].name}: {failures[hologram]}", file=sys.stderr)
     if any(job.rule.name == "tables" for job in jobs):
+        from holodepth.results.evaluation import Evaluation
         from holodepth.results.tables import write_tables
 
         Path(plan.tables_complete).unlink(missing_ok=True)  # so that the next run redoes them
-        write_tables(plan, failures)
+        write_tables(Evaluation(plan, failures))
         print(
             f"The tables cover the others; {plan.results}/holograms.csv lists all.", file=sys.stderr
         )

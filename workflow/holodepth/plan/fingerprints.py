@@ -9,7 +9,7 @@ from holodepth.plan import PACKAGE
 
 _IMPORT = re.compile(r"^ *from holodepth([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # No result depends on these.
-_INERT = ("", ".errors", ".progress", ".limits", ".files.atomic")
+_INERT = ("", ".errors", ".progress", ".limits", ".files.atomic", ".compute.process", ".jobs.costs")
 
 
 def digest(data: bytes) -> str:

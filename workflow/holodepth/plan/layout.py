@@ -6,14 +6,18 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from holodepth.errors import InputError
+from holodepth.fusion.settings import DipSettings, dip_settings
+from holodepth.plan.claims import comparisons, fit_name
 from holodepth.plan.config import Config, checked_config
 from holodepth.plan.sheet import read_sheet
 
 GALLERY_ROWS = 8
+TABLE_SUFFIXES = ("csv", "md", "tex")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,15 @@ class Sample:
     name: str  # as the user wrote it
     category: str
     source: dict[str, Any]  # a view of a scene, or a row of the sheet
+
+
+class Fit(NamedTuple):
+    maps: str | list[str]
+    network: DipSettings
+
+
+def _fit(maps: str | list[str] = "extremes", **changes: Any) -> Fit:
+    return Fit(maps, dip_settings(**changes))
 
 
 def _identifier(name: str) -> str:
@@ -83,6 +96,17 @@ class Plan:
         # One job can read its planes as they are computed; several must share them on disk.
         self.stores_volumes = self.fan_out != "hologram" or config["volume"]["keep"]
         self.tables_complete = f"{self.work}/tables.complete"
+        self.fits = {name: _fit(**given) for name, given in config["dip"].items()}
+        self._claims = {
+            claim: {title: self._method(given) for title, given in compared.items()}
+            for claim, compared in comparisons(config).items()
+        }
+
+    def _method(self, given: dict[str, Any] | str) -> str:
+        if isinstance(given, str):
+            return given
+        self.fits[name := fit_name(_fit(**given))] = _fit(**given)
+        return name
 
     @classmethod
     def checked(cls, given: Config) -> Self:
@@ -103,6 +127,14 @@ class Plan:
             "patch": "focus-{measure}-{patch}",
         }[self.fan_out]
 
+    def focus_logs(self) -> list[str]:
+        names = (
+            self.focus_job_name().format(measure=measure, patch=patch)
+            for measure in self.measures
+            for patch in self.patches
+        )
+        return ["volume"] * self.stores_volumes + list(dict.fromkeys(names))
+
     def hologram(self, hologram: str) -> str:
         return f"{self.work}/holograms/{hologram}.zarr"
 
@@ -114,6 +146,14 @@ class Plan:
             for measure in measures or self.measures
             for patch in patches or self.patches
         ]
+
+    def telling_maps(self, hologram: str) -> list[str]:
+        """A map of every focus job, measure and patch: as inputs, far quicker to plan than all."""
+        if self.fan_out == "patch":
+            return self.maps(hologram)
+        count = max(len(self.measures), len(self.patches))
+        pairs = zip(cycle(self.measures), cycle(self.patches), range(count))
+        return [self.maps(hologram, [measure], [patch])[0] for measure, patch, _ in pairs]
 
     def depth(self, hologram: str, method: str, suffix: str = "zarr") -> str:
         return f"{self.results}/depth/{hologram}/{method}.{suffix}"
@@ -127,30 +167,54 @@ class Plan:
             for suffix in suffixes
         ]
 
-    def metrics(self, hologram: str) -> str:
-        return f"{self.work}/metrics/{hologram}.csv"
+    def record(self, hologram: str, digest: str) -> str:
+        return f"{self.results}/records/{hologram}.{digest}.json"
 
     def logs(self, hologram: str) -> str:
         return f"{self.work}/logs/{hologram}"
 
+    def table_names(self) -> list[str]:
+        """The paper's figures mean nothing beside those of a user's own holograms."""
+        return ["table1", *["paper"] * (not self.config["samples"]), "patches", "times"]
+
     def tables(self) -> list[str]:
-        formatted = [
-            f"{table}.{suffix}"
-            for table in ("table1", "patches")
-            for suffix in ("csv", "md", "tex")
-        ]
+        formatted = [f"{name}.{suffix}" for name in self.table_names() for suffix in TABLE_SUFFIXES]
         return [f"{self.results}/{name}" for name in ("metrics.csv", "holograms.csv", *formatted)]
 
-    def shown(self) -> list[str]:
-        """The first hologram of each category, for the gallery."""
-        firsts: dict[str, str] = {}
-        for hologram, sample in self.samples.items():
-            firsts.setdefault(sample.category, hologram)
-        return list(firsts.values())[:GALLERY_ROWS]
+    def shown(self, hologram: str, methods: dict[str, str] | None = None) -> dict[str, Any]:
+        """What a picture needs: of `methods` by title, or else of one map and every method."""
+        stores = {}
+        if methods is None:
+            measure = "WAVR" if "WAVR" in self.measures else self.measures[0]
+            patch = self.config["output"]["table_patch"]
+            stores[f"{measure} {patch}"] = self.maps(hologram, [measure], [patch])[0]
+            methods = {method: method for method in self.methods}
+        return {
+            "name": self.samples[hologram].name,
+            "hologram": self.hologram(hologram),
+            "planes": self.plane_count(hologram),
+            "stores": stores | {title: self.depth(hologram, one) for title, one in methods.items()},
+        }
 
-    def pictured(self, hologram: str) -> dict[str, str]:
-        """The gallery's columns: one auto-switch map, and each fused one."""
-        measure = "WAVR" if "WAVR" in self.measures else self.measures[0]
-        patch = self.config["output"]["table_patch"]
-        fused = {method: self.depth(hologram, method) for method in self.methods}
-        return {f"{measure} {patch}": self.maps(hologram, [measure], [patch])[0]} | fused
+    def _firsts(self, count: int) -> dict[str, list[str]]:
+        firsts: dict[str, list[str]] = {}
+        for hologram, sample in self.samples.items():
+            firsts.setdefault(sample.category, []).append(hologram)
+        return {category: holograms[:count] for category, holograms in firsts.items()}
+
+    def gallery(self) -> list[dict[str, Any]]:
+        return [self.shown(first) for (first,) in list(self._firsts(1).values())[:GALLERY_ROWS]]
+
+    def claim(self, claim: str) -> list[dict[str, Any]]:
+        """The paper's figures are of Table, so it comes first, and alone tests occlusion."""
+        if claim == "maps" and not ("WAVR" in self.measures and 33 in self.patches):
+            raise InputError("the claim about maps needs WAVR and patch 33 under focus")
+        firsts = self._firsts(self.config["claims"]["views"])
+        chosen = firsts.pop("Table", [])
+        if claim != "occlusion" or not chosen:
+            chosen += [hologram for holograms in firsts.values() for hologram in holograms]
+        return [self.shown(hologram, self._claims[claim]) for hologram in chosen]
+
+
+def stores_in(rows: list[dict[str, Any]]) -> list[str]:
+    return [store for row in rows for store in (row["hologram"], *row["stores"].values())]

@@ -2,13 +2,14 @@
 
 import functools
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from holodepth import limits
 from holodepth.errors import InputError
-from holodepth.fusion.settings import DipSettings, dip_settings
+from holodepth.plan import LOCAL_RUN
 from holodepth.plan.layout import Plan
 
 START_UP_MINUTES = 5  # imports and first compilation, on a slow shared disk
@@ -40,12 +41,15 @@ def _pixels(plan: Plan, hologram: str) -> int:
     return int(size / _PIXEL_BYTES.get(path.suffix.lower(), 6))
 
 
+def _megabytes(needed: float) -> int:
+    return math.ceil((limits.BASE_BYTES + needed) / 1e6)
+
+
 def _sized(plan: Plan, memory: Estimate, seconds: Estimate) -> Resources:
     """`seconds` is for one core and a hologram of 1024² and 256 planes, with room to spare."""
 
     def mem_mb(wildcards: Any, attempt: int) -> int:
-        needed = limits.BASE_BYTES + memory(_pixels(plan, wildcards.hologram), wildcards)
-        return math.ceil(needed / 1e6 * 2 ** (attempt - 1))
+        return _megabytes(memory(_pixels(plan, wildcards.hologram), wildcards)) * 2 ** (attempt - 1)
 
     def runtime(wildcards: Any, attempt: int) -> int:
         pixels = _pixels(plan, wildcards.hologram)
@@ -54,10 +58,13 @@ def _sized(plan: Plan, memory: Estimate, seconds: Estimate) -> Resources:
             (START_UP_MINUTES + scale * seconds(pixels, wildcards) / 60) * 2 ** (attempt - 1)
         )
 
-    return {"mem_mb": mem_mb, "runtime": runtime}
+    return {"mem_mb": mem_mb} | ({} if LOCAL_RUN in os.environ else {"runtime": runtime})
 
 
 def _simple(plan: Plan, memory: Callable[[int], float], seconds: float) -> Resources:
+    if LOCAL_RUN in os.environ and not plan.config["samples"]:
+        # Locally, memory only limits how many jobs run at once, and a number is quicker to plan.
+        return {"mem_mb": _megabytes(memory(plan.config["scenes"]["size"] ** 2))}
     return _sized(plan, lambda pixels, _: memory(pixels), lambda *_: seconds)
 
 
@@ -101,21 +108,14 @@ def median(plan: Plan) -> Resources:
 
 
 def dip(plan: Plan) -> Resources:
-    @functools.cache
-    def network(method: str) -> DipSettings:
-        return dip_settings(
-            **{key: value for key, value in plan.config["dip"][method].items() if key != "maps"}
-        )
-
     def memory(pixels: int, wildcards: Any) -> int:
-        fit = network(wildcards.method)
+        fit = plan.fits[wildcards.method].network
         return limits.volume_bytes(pixels) + limits.dip_bytes(pixels, fit.channels, fit.reduction)
 
     def seconds(_pixels: int, wildcards: Any) -> float:
-        fit = network(wildcards.method)
-        return (
-            60 + 0.3 * fit.steps * (fit.channels / 128 / fit.reduction) ** 2
-        )  # a long fit resumes
+        fit = plan.fits[wildcards.method].network
+        # Too short for the paper's network on a CPU, but a fit resumes.
+        return 60 + 0.3 * fit.steps * (fit.channels / 128 / fit.reduction) ** 2
 
     return _sized(plan, memory, seconds)
 

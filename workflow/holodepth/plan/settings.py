@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from holodepth.files.pairs import paired_files
-from holodepth.fusion.settings import dip_settings
 from holodepth.learned import WEIGHTS
 from holodepth.plan.config import scene_description
 from holodepth.plan.fingerprints import code, content, digest, stamp
@@ -20,7 +19,7 @@ from holodepth.plan.sheet import FILES
 ForJob = Callable[[Any], str]  # takes the job's wildcards
 
 
-def _job(name: str, without: tuple[str, ...] = (), /, **settings: Any) -> str:
+def job(name: str, without: tuple[str, ...] = (), /, **settings: Any) -> str:
     return json.dumps(
         {"job": name, "code": code(f".jobs.{name}", without)} | settings, sort_keys=True
     )
@@ -37,13 +36,13 @@ def scene(plan: Plan) -> ForJob:
     planes = scene_description(plan.config).depth_range()
     assert planes is not None
     extent = {"size": plan.config["scenes"]["size"], "z_min": planes.z_min, "z_max": planes.z_max}
-    return lambda wildcards: _job("scene", **plan.samples[wildcards.hologram].source, **extent)
+    return lambda wildcards: job("scene", **plan.samples[wildcards.hologram].source, **extent)
 
 
 def simulate(plan: Plan) -> ForJob:
     optics = asdict(scene_description(plan.config).optics())
     chosen = {key: plan.config["scenes"][key] for key in ("layers", "seed")}
-    return lambda wildcards: _job("simulate", optics=optics, name=wildcards.hologram, **chosen)
+    return lambda wildcards: job("simulate", optics=optics, name=wildcards.hologram, **chosen)
 
 
 def read(plan: Plan) -> ForJob:
@@ -56,72 +55,71 @@ def read(plan: Plan) -> ForJob:
         named = [Path(row[column]) for column in FILES if column in row]
         stamps = [stamp(file) for path in named for file in paired_files(path).values() or [path]]
         if "z_min" in row:
-            return _job("read", (".ranging.interval",), row=row, stamps=stamps)
-        return _job("read", row=row, stamps=[*stamps, content(WEIGHTS)])
+            return job("read", (".ranging.interval",), row=row, stamps=stamps)
+        return job("read", row=row, stamps=[*stamps, content(WEIGHTS)])
 
     return for_job
 
 
 def volume(plan: Plan) -> ForJob:
-    return lambda wildcards: _job("volume", **_sampling(plan, wildcards))
+    return lambda wildcards: job("volume", **_sampling(plan, wildcards))
 
 
 def focus(plan: Plan) -> ForJob:
     own = plan.config["focus"]["measures_from"]
     extra = {"measures_from": own, "stamp": own and content(Path(own))}
-    return lambda wildcards: _job("focus", **_sampling(plan, wildcards), **extra)
+    return lambda wildcards: job("focus", **_sampling(plan, wildcards), **extra)
+
+
+def _fusing(plan: Plan, wildcards: Any) -> dict[str, Any]:
+    return _sampling(plan, wildcards) | {"measures": plan.measures, "patches": plan.patches}
 
 
 def median(plan: Plan) -> ForJob:
-    return lambda wildcards: _job("median", **_sampling(plan, wildcards))
+    return lambda wildcards: job("median", **_fusing(plan, wildcards))
 
 
 def dip(plan: Plan) -> ForJob:
-    def for_job(wildcards: Any) -> str:
-        changes = dict(plan.config["dip"][wildcards.method])
-        maps = changes.pop("maps", "extremes")
-        network = asdict(dip_settings(**changes))
-        return _job("dip", maps=maps, network=network, **_sampling(plan, wildcards))
-
-    return for_job
+    fits = {name: {"maps": maps, "network": vars(fit)} for name, (maps, fit) in plan.fits.items()}
+    return lambda wildcards: job("dip", **fits[wildcards.method], **_fusing(plan, wildcards))
 
 
 def learned(plan: Plan) -> ForJob:
     own = plan.config["learned"]["weights"]
     weights = {"weights": own, "stamp": content(Path(own or WEIGHTS))}
-    return lambda wildcards: _job("learned", **_sampling(plan, wildcards), **weights)
+    return lambda wildcards: job("learned", **_sampling(plan, wildcards), **weights)
 
 
 def export() -> ForJob:
-    return lambda _: _job("export")
+    return lambda _: job("export")
 
 
-def metrics(plan: Plan) -> ForJob:
-    return lambda wildcards: _job("metrics", planes=plan.plane_count(wildcards.hologram))
-
-
-def tables(plan: Plan) -> ForJob:
+def summary(plan: Plan, name: str) -> ForJob:
+    """For the tables and the report."""
     listing = [
         (hologram, sample.name, sample.category) for hologram, sample in plan.samples.items()
     ]
     config = plan.config | {"jobs": {"fan_out": "hologram"}}
-    return lambda _: _job("tables", config=config, stamp=digest(repr(listing).encode()))
+    return lambda _: job(name, config=config, stamp=digest(repr(listing).encode()))
 
 
 def gallery(plan: Plan) -> ForJob:
-    rows = [
-        {
-            "name": plan.samples[hologram].name,
-            "hologram": plan.hologram(hologram),
-            "planes": plan.plane_count(hologram),
-            "depths": list(plan.pictured(hologram).items()),
-        }
-        for hologram in plan.shown()
-    ]
-    return lambda _: _job("gallery", rows=rows)
+    rows = [row | {"stores": list(row["stores"].items())} for row in plan.gallery()]
+    return lambda _: job("gallery", rows=rows)
+
+
+def claim(plan: Plan) -> ForJob:
+    def for_job(wildcards: Any) -> str:
+        rows = [
+            row | {"stores": list(row["stores"].items())} for row in plan.claim(wildcards.claim)
+        ]
+        varies = {} if wildcards.claim == "presets" else plan.config["claims"]["network"]
+        return job("claim", claim=wildcards.claim, rows=rows, network=varies)
+
+    return for_job
 
 
 def training(step: str, **settings: Any) -> ForJob:
-    return lambda wildcards: _job(
+    return lambda wildcards: job(
         "training", step=step, shard=int(wildcards.get("shard", 0)), **settings
     )

@@ -1,5 +1,7 @@
 """How far a depth map is from the truth, over every pixel whose true depth is known."""
 
+import math
+
 import numpy as np
 
 from holodepth.optics import Planes
@@ -25,6 +27,19 @@ def near_edges(truth: np.ndarray) -> np.ndarray:
             marks[1:] |= marks[:-1]
             marks[:-1] |= marks[1:]
     return near
+
+
+def occluded(truth: np.ndarray, spread: float) -> np.ndarray:
+    """Pixels that a nearer surface hides from part of the hologram.
+
+    `truth` is in planes from the hologram outwards, and light spreads `spread` pixels a plane.
+    """
+    from scipy.ndimage import minimum_filter
+
+    shadow = np.nan_to_num(truth, nan=np.inf)  # where each pixel passes into another's shadow
+    for _ in range(math.ceil((np.nanmax(truth) - np.nanmin(truth)) * spread)):
+        shadow = np.minimum(shadow, minimum_filter(shadow, 3, mode="nearest") + 1 / spread)
+    return truth > shadow + GROSS_PLANES
 
 
 class Truth:

@@ -1,15 +1,28 @@
 """Pictures of depth maps, with colour bars in real units."""
 
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from holodepth.files.atomic import replacing
 from holodepth.optics import DepthMap, Planes
 from holodepth.units import EXPONENTS, readable_unit
 
 FULL_COLOUR = 0.4  # confidence below this fades the depth to white
+WORST_ERROR = 20  # planes: the top of every error map's scale
+
+
+class Shown(NamedTuple):
+    """One hologram: its all-in-focus image, and depth maps by title."""
+
+    name: str
+    image: np.ndarray
+    truth: np.ndarray | None
+    depths: dict[str, np.ndarray]
+    planes: Planes
 
 
 def _unit(metres: float) -> tuple[float, str]:
@@ -48,19 +61,45 @@ def overview(result: DepthMap, image: np.ndarray, pitch: Sequence[float]) -> Fig
     return figure
 
 
-def gallery(rows: Sequence[tuple[str, np.ndarray, dict[str, np.ndarray], Planes]]) -> Figure:
-    """A row a hologram: its name, its image, and its depth maps by title, on one colour scale."""
-    columns = 1 + max(len(depths) for _, _, depths, _ in rows)
-    figure = Figure((2.1 * columns + 1, 2.2 * len(rows)), dpi=110, layout="constrained")
-    for line, (name, image, depths, planes) in zip(
-        figure.subplots(len(rows), columns, squeeze=False), rows, strict=True
-    ):
-        line[0].imshow(image)
-        line[0].set_title(name, fontsize=10, parse_math=False)
-        for axes, (title, depth) in zip(line[-len(depths) :], depths.items(), strict=True):
-            shown, label = _show_depth(axes, depth, planes)
-            axes.set_title(title, fontsize=10)
-        figure.colorbar(shown, label=label)
-        for axes in line:
-            axes.set_axis_off()
+def _depth_row(figure: Figure, line: Any, shown: Shown) -> None:
+    line[0].imshow(shown.image)
+    line[0].set_title(shown.name, fontsize=10, parse_math=False)
+    depths = shown.depths if shown.truth is None else {"true depth": shown.truth} | shown.depths
+    for axes, (title, depth) in zip(line[-len(depths) :], depths.items(), strict=True):
+        drawn, label = _show_depth(axes, depth, shown.planes)
+        axes.set_title(title, fontsize=10)
+    figure.colorbar(drawn, label=label)
+
+
+def _panels(rows: int, columns: int) -> tuple[Figure, Any]:
+    figure = Figure((2.1 * columns + 1, 2.2 * rows), dpi=110, layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False)
+    for axes in grid.flat:
+        axes.set_axis_off()
+    return figure, grid
+
+
+def gallery(rows: Sequence[Shown]) -> Figure:
+    """A row a hologram, with its depth maps on one colour scale."""
+    columns = 1 + max(len(row.depths) + (row.truth is not None) for row in rows)
+    figure, grid = _panels(len(rows), columns)
+    for line, row in zip(grid, rows, strict=True):
+        _depth_row(figure, line, row)
     return figure
+
+
+def with_errors(shown: Shown) -> Figure:
+    """One hologram's depth maps, and below each its error."""
+    figure, (above, below) = _panels(2, 2 + len(shown.depths))
+    _depth_row(figure, above, shown)
+    for axes, (title, depth) in zip(below[2:], shown.depths.items(), strict=True):
+        error = abs(depth - shown.truth) / shown.planes.step
+        drawn = axes.imshow(error, "inferno", vmin=0, vmax=WORST_ERROR, interpolation="nearest")
+        axes.set_title(f"error of {title}", fontsize=10)
+    figure.colorbar(drawn, label="error (planes)", extend="max")
+    return figure
+
+
+def save(figure: Figure, path: Path) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft)

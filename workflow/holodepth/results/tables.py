@@ -1,157 +1,122 @@
-"""metrics.csv, the paper's Table 1 and the measure × patch grid, from each hologram's errors."""
+"""The tables of an evaluation: Table 1, the paper's beside it, the patch grid and the times."""
 
-import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+from scipy.special import stdtrit
 
-from holodepth.files.atomic import replacing
-from holodepth.plan.layout import Plan
-from holodepth.results.metrics import COLUMNS
+from holodepth.files.atomic import write_text
+from holodepth.results.evaluation import Evaluation
+from holodepth.results.typeset import Table, as_csv
 
 ALL, EDGES = "All categories", "Near edges"
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": "$<$",
-    ">": "$>$",
-    "|": "$|$",
-    "[": "{[}",
-    "*": "{*}",
-}
+# Table 1 of Madali et al., doi 10.1109/ICIP49359.2023.10221949.
+PUBLISHED = pd.DataFrame(
+    [
+        [22.4, 37.17, 7.65, 9.47, 21.4],
+        [24.46, 39.4, 7.12, 9.53, 19.01],
+        [10.24, 22.64, 4.89, 6.1, 9.99],
+        [15.63, 26.3, 4.2, 7.24, 5.54],
+        [4.41, 8.54, 2.53, 3.82, 3.02],
+    ],
+    index=["LAPV", "WAVV", "WAVR", "GLVN", "fusion"],
+    columns=["Piano", "Table", "Woods", "Cars", "Dices"],
+)
 
 
-def _not_a_formula(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+def margin(variance: pd.Series, freedom: pd.Series) -> pd.Series:
+    """Half the 95% interval of a mean, from the mean's variance, by Student's t."""
+    return variance**0.5 * stdtrit(freedom.astype(float), 0.975)
 
 
-def _csv(frame: pd.DataFrame) -> str:
-    safe = frame.map(_not_a_formula).rename(columns=_not_a_formula)
-    return safe.to_csv(index=False, float_format="%.5g", lineterminator="\n")
-
-
-def _markdown(rows: list[list[str]], caption: str) -> str:
-    header, *body = (
-        [re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", cell) for cell in row] for row in rows
+def _means(rows: pd.DataFrame, column: str, overall: str) -> pd.DataFrame:
+    """Mean and margin by method and category. The categories count equally in `overall`."""
+    groups = rows.groupby(["method", "category"])[column]
+    count = groups.count()
+    each = pd.DataFrame({"mean": groups.mean(), "variance": groups.var() / count, "count": count})
+    each = each[each["count"] > 0]
+    each["margin"] = margin(each["variance"], each["count"] - 1)
+    methods = each.assign(spread=each["variance"] ** 2 / (each["count"] - 1)).groupby("method")
+    summed = methods["variance"].sum(skipna=False)
+    welch = summed**2 / methods["spread"].sum()
+    together = pd.DataFrame(
+        {"mean": methods["mean"].mean(), "margin": margin(summed / methods.size() ** 2, welch)}
     )
-    widths = [max(map(len, [*column, "---"])) for column in zip(header, *body, strict=True)]
-    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    lines = (
-        [
-            row[0].ljust(widths[0]),
-            *(cell.rjust(width) for cell, width in zip(row[1:], widths[1:], strict=True)),
-        ]
-        for row in (header, rule, *body)
-    )
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{caption}\n"
+    return pd.concat([each, together.assign(category=overall).set_index("category", append=True)])
 
 
-def _latex(rows: list[list[str]], caption: str) -> str:
-    header, *body = (
-        " & ".join(
-            re.sub(r"[\\~^<>|\[*&%$#_{}]", lambda mark: _LATEX.get(mark[0], f"\\{mark[0]}"), cell)
-            for cell in row
-        )
-        + r" \\"
-        for row in rows
-    )
-    lines = [
-        r"\begin{tabular}{l" + "r" * (len(rows[0]) - 1) + "}",
-        r"\hline",
-        header,
-        r"\hline",
-        *body,
-        r"\hline",
-        r"\end{tabular}",
-    ]
-    return "\n".join([f"% {caption}", *lines, ""])
+def _total(evaluation: Evaluation) -> tuple[int, int]:
+    return sum(have for have, _ in evaluation.covered().values()), len(evaluation.holograms)
 
 
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
-
-
-def _write_table(
-    stem: Path, figures: pd.DataFrame, covered: dict[str, tuple[int, int]], caption: str
-) -> None:
-    """`covered` gives, for each column, the holograms in its figures and how many were listed."""
-    counts = {f"{column} (holograms)": have for column, (have, _) in covered.items()}
-    _write(
-        stem.with_suffix(".csv"), _csv(figures.assign(**counts).reset_index(allow_duplicates=True))
-    )
-    rows = [
-        [str(figures.index.name), *(" ".join(str(column).split()) for column in figures.columns)],
-        *(
-            [str(name), *("" if pd.isna(value) else f"{value:.2f}" for value in values)]
-            for name, values in figures.iterrows()
-        ),
-        [
-            "holograms",
-            *(f"{covered[column][0]} of {covered[column][1]}" for column in figures.columns),
-        ],
-    ]
-    formats: dict[str, Callable[[list[list[str]], str], str]] = {".md": _markdown, ".tex": _latex}
-    for suffix, render in formats.items():
-        _write(stem.with_suffix(suffix), render(rows, caption))
-
-
-def _gather(plan: Plan, failures: dict[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    frames, holograms = [], []
-    for hologram, sample in plan.samples.items():
-        status = f"failed: {failures[hologram]}" if hologram in failures else "no true depth"
-        if hologram not in failures:
-            errors = pd.read_csv(plan.metrics(hologram))
-            if len(errors):
-                frames.append(errors.assign(hologram=sample.name, category=sample.category))
-                status = "measured"
-        holograms.append(
-            {
-                "hologram": sample.name,
-                "category": sample.category,
-                "folder": hologram,
-                "status": status,
-            }
-        )
-    metrics = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-    metrics = metrics.reindex(columns=["hologram", "category", *COLUMNS]).astype({"patch": "Int64"})
-    return metrics, pd.DataFrame(holograms)
-
-
-def write_tables(plan: Plan, failures: dict[str, str]) -> None:
-    metrics, holograms = _gather(plan, failures)
-    folder, patch = Path(plan.results), plan.config["output"]["table_patch"]
-    _write(folder / "metrics.csv", _csv(metrics))
-    _write(folder / "holograms.csv", _csv(holograms))
-
-    measured = (holograms["status"] == "measured").groupby(holograms["category"], sort=False)
-    covered = {str(category): (int(found.sum()), len(found)) for category, found in measured}
-    total = sum(have for have, _ in covered.values()), len(holograms)
-    baseline = metrics["method"] == "auto-switch"
-
-    rows = metrics[~baseline | (metrics["patch"] == patch)]
-    by = rows["measure"].where(rows["method"] == "auto-switch", rows["method"]).rename("method")
+def table1(evaluation: Evaluation) -> Table:
+    plan, rows, total = evaluation.plan, evaluation.headline(), _total(evaluation)
+    covered = evaluation.covered() | {ALL: total, EDGES: total}
     order = pd.Index([*plan.measures, *plan.methods], name="method")
-
-    def by_category(column: str) -> pd.DataFrame:
-        means = rows.groupby([by, "category"])[column].mean().unstack()
-        return means.reindex(index=order, columns=list(covered)).astype(float)
-
-    table = by_category("l1_planes")
-    table = table.assign(
-        **{ALL: table.mean(axis=1), EDGES: by_category("l1_edge_planes").mean(axis=1)}
+    edges = _means(rows, "l1_edge_planes", EDGES)
+    both = pd.concat([_means(rows, "l1_planes", ALL), edges[edges.index.isin([EDGES], level=1)]])
+    both = both[~both.index.duplicated("last")]
+    figures, margins = (
+        both[part].unstack().reindex(index=order, columns=list(covered)).astype(float)
+        for part in ("mean", "margin")
     )
-    caption = f"Mean absolute error, in planes. The measures are auto-switch at patch {patch}."
-    _write_table(folder / "table1", table, covered | {ALL: total, EDGES: total}, caption)
+    caption = (
+        "Mean absolute error in planes, with its 95% interval over the holograms, and the best "
+        "three of each column marked. The measures are auto-switch at patch "
+        f"{plan.config['output']['table_patch']}."
+    )
+    return Table(figures, caption, margins, covered, ranked=True)
 
-    means = metrics[baseline].groupby(["measure", "patch", "category"])["l1_planes"].mean()
+
+def beside_paper(ours: pd.DataFrame) -> Table:
+    published = PUBLISHED.assign(**{ALL: PUBLISHED.mean(axis=1)})
+    parts = [
+        published.add_suffix(": the paper, on its scenes", axis=0),
+        ours.add_suffix(": holodepth, on ours", axis=0),
+    ]
+    figures = pd.concat(parts).reindex(columns=published.columns).rename_axis("method")
+    caption = (
+        "Mean absolute error in planes. The paper's rows are as published by Madali et al. (ICIP "
+        "2023) and come from different scenes, which share only their names with ours."
+    )
+    return Table(figures, caption)
+
+
+def patches(evaluation: Evaluation) -> Table:
+    plan, metrics = evaluation.plan, evaluation.metrics
+    baseline = metrics[metrics["method"] == "auto-switch"]
+    means = baseline.groupby(["measure", "patch", "category"])["l1_planes"].mean()
     grid = means.groupby(["measure", "patch"]).mean().unstack()
-    grid = grid.reindex(index=pd.Index(plan.measures, name="measure"), columns=plan.patches).rename(
-        columns=str
-    )
+    grid = grid.reindex(index=pd.Index(plan.measures, name="measure"), columns=plan.patches)
+    grid = grid.rename(columns=str).astype(float)
     caption = "Mean absolute error of auto-switch by patch size, in planes, over all categories."
-    _write_table(folder / "patches", grid, dict.fromkeys(grid.columns, total), caption)
+    return Table(grid, caption, covered=dict.fromkeys(grid.columns, _total(evaluation)))
+
+
+def times(evaluation: Evaluation) -> Table:
+    names = {"seconds": "seconds", "cpu_seconds": "CPU seconds"}
+    medians = evaluation.jobs.groupby("stage", sort=False)[list(names)].median().astype(float)
+    medians.loc["total"] = medians.sum(min_count=1)
+    hardware = "; ".join(sorted(set(evaluation.jobs["hardware"]))) or "no hardware yet"
+    caption = f"Median time of a stage for one hologram, with start-up and files, on {hardware}."
+    return Table(medians.rename(columns=names), caption)
+
+
+def tables_of(evaluation: Evaluation) -> dict[str, Table]:
+    first = table1(evaluation)
+    made = {
+        "table1": first,
+        "paper": beside_paper(first.figures),
+        "patches": patches(evaluation),
+        "times": times(evaluation),
+    }
+    return {name: made[name] for name in evaluation.plan.table_names()}
+
+
+def write_tables(evaluation: Evaluation) -> None:
+    folder = Path(evaluation.plan.results)
+    write_text(folder / "metrics.csv", as_csv(evaluation.metrics))
+    write_text(folder / "holograms.csv", as_csv(evaluation.holograms))
+    for name, table in tables_of(evaluation).items():
+        table.write(folder / name)

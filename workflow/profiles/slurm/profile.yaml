@@ -4,12 +4,14 @@
 default-resources:
   slurm_account: my-account
   slurm_partition: cpu
+  disk_mb: 0 # jobs use no local disk, and the default is slow to plan
 
 set-resources:
   # On a cluster without GPUs, make this line:   dip: &gpu { gpu: 0 }
   dip: &gpu { slurm_partition: gpu }
   learned: *gpu
   fit_scorer: *gpu
+  harden_scorer: *gpu
   fit_refiner: *gpu
 
 executor: slurm
