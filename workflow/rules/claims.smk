@@ -7,11 +7,14 @@ use rule tables as claim with:
     input:
         lambda wildcards: stores_in(plan.claim(wildcards.claim)),
     output:
-        [f"{CLAIM}.{suffix}" for suffix in (*TABLE_SUFFIXES, "jpg")],
+        [f"{CLAIM}.{suffix}" for suffix in ("jpg", *TABLE_SUFFIXES)],
+        # A checkout has the published tables, which may be of other settings.
+        touch(f"{WORK}/claims/{{claim}}.complete"),
     log:
         f"{WORK}/logs/claims/{{claim}}.log",
     wildcard_constraints:
         claim="|".join(CLAIMS),
+    priority: 4
     params:
         job=settings.claim(plan),
 

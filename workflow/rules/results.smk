@@ -82,6 +82,7 @@ use rule tables as gallery with:
         f"{RESULTS}/depth_maps.png",
     log:
         f"{WORK}/logs/gallery.log",
+    priority: 4
     params:
         job=settings.gallery(plan),
 

@@ -4,10 +4,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from holodepth import __version__
 from holodepth.errors import InputError
 from holodepth.files.holograms import StoredHologram
 from holodepth.files.outputs import read_depth
 from holodepth.jobs import Job
+from holodepth.jobs.costs import read_costs
 from holodepth.results.examples import load_shown
 from holodepth.results.metrics import near_edges, occluded
 from holodepth.results.overview import save, with_errors
@@ -42,11 +44,14 @@ def _caption(job: Job) -> str:
     stored = StoredHologram(Path(rows[0]["hologram"]))
     height, width = stored.hologram().shape
     fit = ", ".join(f"{key} {value}" for key, value in network.items())
+    costs = read_costs({"fit": [job.settings["log"]]})
     return (
         f"Mean absolute error in planes, over {len(rows)} of the holograms, the first of "
         f"{height} × {width} pixels and {rows[0]['planes']} planes. The change is from the first "
         "row, with its 95% interval if there are several holograms."
         + (f" Unless a row changes it, the network is: {fit}." if fit else "")
+        + f" From holodepth {__version__}"
+        + (f", on {costs['fit']['hardware']}." if costs else ".")
     )
 
 
@@ -65,4 +70,4 @@ def run(job: Job) -> None:
     margins = margin(change.sem() ** 2, change.count() - 1).to_frame("Change")
     figures.iloc[0, -1] = margins.iloc[0, 0] = np.nan
     Table(figures, _caption(job), margins.reindex(columns=figures.columns)).write(job.outputs[0])
-    save(with_errors(load_shown(**rows[0] | {"stores": dict(rows[0]["stores"])})), job.outputs[-1])
+    save(with_errors(load_shown(**rows[0])), job.outputs[0])

@@ -4,5 +4,5 @@ from holodepth.results.overview import gallery, save
 
 
 def run(job: Job) -> None:
-    rows = [load_shown(**row | {"stores": dict(row["stores"])}) for row in job.settings["rows"]]
+    rows = [load_shown(**row) for row in job.settings["rows"]]
     save(gallery(rows), job.outputs[0])

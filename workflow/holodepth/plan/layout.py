@@ -1,30 +1,17 @@
-"""Which holograms a run covers, and where each stage keeps its files."""
+"""What a run makes, and where each stage keeps its files."""
 
-import hashlib
 import os
-import re
-import unicodedata
-from collections import Counter
-from dataclasses import dataclass
 from itertools import cycle
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from holodepth.errors import InputError
 from holodepth.fusion.settings import DipSettings, dip_settings
 from holodepth.plan.claims import comparisons, fit_name
 from holodepth.plan.config import Config, checked_config
-from holodepth.plan.sheet import read_sheet
+from holodepth.plan.samples import samples_of
 
 GALLERY_ROWS = 8
 TABLE_SUFFIXES = ("csv", "md", "tex")
-
-
-@dataclass(frozen=True)
-class Sample:
-    name: str  # as the user wrote it
-    category: str
-    source: dict[str, Any]  # a view of a scene, or a row of the sheet
 
 
 class Fit(NamedTuple):
@@ -36,56 +23,10 @@ def _fit(maps: str | list[str] = "extremes", **changes: Any) -> Fit:
     return Fit(maps, dip_settings(**changes))
 
 
-def _identifier(name: str) -> str:
-    """A name that is safe in a path, and distinct even where letter case is not."""
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", plain).strip("_-")[:60]
-    return (
-        name
-        if plain == name
-        else f"{plain or 'hologram'}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
-    )
-
-
-def _generated(scenes: Config) -> dict[str, Sample]:
-    samples = (
-        Sample(f"{category}-{view:03}", category, {"category": category, "view": view})
-        for view in range(scenes["views"])
-        for category in scenes["categories"]
-    )
-    return {sample.name: sample for sample in samples}
-
-
-def _listed(sheet: Path) -> dict[str, Sample]:
-    rows = read_sheet(sheet)
-    stems = Counter(Path(row["path"]).stem.casefold() for row in rows if "name" not in row)
-    samples: dict[str, Sample] = {}
-    names: set[str] = set()
-    spellings: dict[str, str] = {}
-    for row in rows:
-        stem = Path(row["path"]).stem
-        name = row.pop(
-            "name",
-            stem if stems[stem.casefold()] == 1 else os.path.relpath(row["path"], sheet.parent),
-        )
-        if name.casefold() in names:
-            raise InputError(
-                f"{sheet}: two rows are named {name!r}; tell them apart in a name column"
-            )
-        names.add(name.casefold())
-        category = row.pop("category", "Uncategorised")
-        samples[_identifier(name)] = Sample(
-            name, spellings.setdefault(category.casefold(), category), row
-        )
-    return samples
-
-
 class Plan:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.samples = (
-            _listed(Path(config["samples"])) if config["samples"] else _generated(config["scenes"])
-        )
+        self.samples = samples_of(config)
         self.work, self.results = (
             os.path.normpath(config["output"][key]) for key in ("work", "results")
         )

@@ -103,18 +103,22 @@ def summary(plan: Plan, name: str) -> ForJob:
     return lambda _: job(name, config=config, stamp=digest(repr(listing).encode()))
 
 
+def _in_order(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """As a job's keys are sorted, titles that have an order travel as pairs."""
+    return [row | {"stores": list(row["stores"].items())} for row in rows]
+
+
 def gallery(plan: Plan) -> ForJob:
-    rows = [row | {"stores": list(row["stores"].items())} for row in plan.gallery()]
-    return lambda _: job("gallery", rows=rows)
+    return lambda _: job("gallery", rows=_in_order(plan.gallery()))
 
 
 def claim(plan: Plan) -> ForJob:
     def for_job(wildcards: Any) -> str:
-        rows = [
-            row | {"stores": list(row["stores"].items())} for row in plan.claim(wildcards.claim)
-        ]
-        varies = {} if wildcards.claim == "presets" else plan.config["claims"]["network"]
-        return job("claim", claim=wildcards.claim, rows=rows, network=varies)
+        rows = _in_order(plan.claim(wildcards.claim))
+        fit = Path(rows[0]["stores"][0][1])
+        log = f"{plan.logs(fit.parent.name)}/{fit.stem}.log"
+        varied = {} if wildcards.claim == "presets" else plan.config["claims"]["network"]
+        return job("claim", claim=wildcards.claim, rows=rows, network=varied, log=log)
 
     return for_job
 

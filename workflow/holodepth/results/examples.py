@@ -1,6 +1,7 @@
 """One hologram's stored results, thinned for a picture."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,13 @@ from holodepth.results.overview import Shown
 SIDE = 512  # pixels, more than a panel shows
 
 
-def load_shown(name: str, hologram: str, planes: int, stores: dict[str, str]) -> Shown:
-    """`stores` are maps or fused results by title. The last fused one gives the image."""
+def load_shown(name: str, hologram: str, planes: int, stores: Any) -> Shown:
+    """`stores` pairs titles with maps or fused results. The last fused one gives the image."""
     stored = StoredHologram(Path(hologram))
     searched, truth = stored.planes(planes), stored.truth()
     image, depths = abs(stored.hologram().field[0]), {}
     thin = (slice(None, None, max(max(image.shape) // SIDE, 1)),) * 2
-    for title, path in stores.items():
+    for title, path in dict(stores).items():
         if "measure" in open_store(Path(path)).attrs:
             depth = searched.distance(read_store(Path(path), "auto_switch")[0][0])
         else:
