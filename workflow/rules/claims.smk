@@ -3,6 +3,10 @@ from holodepth.plan.claims import CLAIMS
 CLAIM = f"{RESULTS}/claims/{{claim}}"
 
 
+localrules:
+    claim,
+
+
 use rule tables as claim with:
     input:
         lambda wildcards: stores_in(plan.claim(wildcards.claim)),

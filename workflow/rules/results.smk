@@ -64,6 +64,11 @@ rule tables:
         RUN
 
 
+localrules:  # a rule made with `use` does not inherit this
+    report_page,
+    gallery,
+
+
 use rule tables as report_page with:
     input:
         plan.tables_complete,

@@ -38,7 +38,7 @@ def _means(rows: pd.DataFrame, column: str, overall: str) -> pd.DataFrame:
     each = each[each["count"] > 0]
     each["margin"] = margin(each["variance"], each["count"] - 1)
     methods = each.assign(spread=each["variance"] ** 2 / (each["count"] - 1)).groupby("method")
-    summed = methods["variance"].sum(skipna=False)
+    summed = methods["variance"].sum().where(methods["count"].min() > 1)
     welch = summed**2 / methods["spread"].sum()
     together = pd.DataFrame(
         {"mean": methods["mean"].mean(), "margin": margin(summed / methods.size() ** 2, welch)}
