@@ -46,7 +46,8 @@ class Plan:
     def _method(self, given: dict[str, Any] | str) -> str:
         if isinstance(given, str):
             return given
-        self.fits[name := fit_name(_fit(**given))] = _fit(**given)
+        fit = _fit(**given)
+        self.fits[name := fit_name(fit)] = fit
         return name
 
     @classmethod

@@ -7,7 +7,7 @@ import pandas as pd
 from holodepth.plan.layout import Plan
 from holodepth.plan.provenance import Provenance
 from holodepth.results.metrics import COLUMNS
-from holodepth.results.records import Record, read_record, records_of
+from holodepth.results.records import Record, read_record
 
 
 def _about(record: Record, path: Path) -> dict[str, str]:
@@ -26,16 +26,18 @@ class Evaluation:
     def __init__(self, plan: Plan, failures: dict[str, str]) -> None:
         self.plan, provenance = plan, Provenance(plan)
         errors, holograms, jobs = [], [], []
+        on_disk = Path(plan.record("*", "*"))
+        kept = {path.name.partition(".")[0]: path for path in on_disk.parent.glob(on_disk.name)}
         for hologram, sample in plan.samples.items():
-            about = {
-                "status": f"failed: {failures[hologram]}" if hologram in failures else "not run"
-            }
-            paths = [] if hologram in failures else records_of(Path(provenance.record(hologram)))
-            for path in paths[:1]:
-                record = read_record(path)
-                if record["settings"] != provenance.of(hologram)["settings"]:
-                    about = {"status": "run with other settings"}
-                    continue
+            current = Path(provenance.record(hologram))
+            path = current if current.exists() else kept.get(hologram)
+            if hologram in failures:
+                about = {"status": f"failed: {failures[hologram]}"}
+            elif path is None:
+                about = {"status": "not run"}
+            elif (record := read_record(path))["settings"] != provenance.of(hologram)["settings"]:
+                about = {"status": "run with other settings"}
+            else:
                 about = _about(record, path)
                 names = {"hologram": sample.name, "category": sample.category}
                 errors += [
