@@ -49,6 +49,11 @@ def test_every_measure_matches_float64(placed):
     assert_like_float64(abs(speckle((7, 37, 45))), placed, measures, [3, 7])
 
 
+@pytest.mark.parametrize("patches", [[3], [5, 7, 9], [11, 19, 37], [127, 129]])
+def test_any_patches_match_float64(patches):
+    assert_like_float64(abs(speckle((18, 140, 150))), np.asarray, ["GLVN"], patches, 0.995)
+
+
 @given(rows=st.integers(20, 150), columns=st.integers(8, 150), planes=st.integers(3, 20))
 def test_any_shape_matches_float64(rows, columns, planes):
     assert_like_float64(

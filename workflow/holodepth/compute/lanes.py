@@ -13,6 +13,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -46,6 +47,8 @@ def _as(kind: Any, value: Any) -> Any:
         return resize(value.code, kind)
     if value.code.type == _MASK:
         return _builder.uitofp(value.code, kind)
+    if isinstance(value.code.type, ir.VectorType):
+        return _builder.trunc(value.code, kind)
     single = _builder.insert_element(kind(None), _as(kind.element, value), _INT32(0))
     return _shuffle(single, single, [0] * WIDTH)
 
@@ -93,7 +96,7 @@ class Traced:
     __mul__ = __rmul__ = _operator("fmul", "mul")
     __sub__, __rsub__ = _operator("fsub", "sub"), _operator("fsub", "sub", reflected=True)
     __truediv__, __rtruediv__ = _operator("fdiv", ""), _operator("fdiv", "", reflected=True)
-    __mod__ = _operator("", "urem")
+    __mod__, __rshift__ = _operator("", "urem"), _operator("", "lshr")
     __and__, __or__ = _operator("", "and_"), _operator("", "or_")
     __lt__, __gt__ = _comparison("<"), _comparison(">")
     __le__, __ge__ = _comparison("<="), _comparison(">=")
@@ -123,11 +126,28 @@ def where(condition: Traced, chosen: Any, otherwise: Any) -> Traced:
     return Traced(_builder.select(condition.code, *_common(chosen, otherwise)[1]))
 
 
+def multiply_add(value: Traced, factor: Any, addend: Traced) -> Traced:
+    """One instruction, even where the compiler would rather share the product."""
+    operands = _common(value, factor, addend)[1]
+    return Traced(_call(f"llvm.fmuladd.v{WIDTH}f32", value.code.type, *operands))
+
+
 def pair_sums(first: Traced, second: Traced) -> Traced:
     """Sums of neighbouring lanes, across two vectors laid end to end."""
     even, odd = (list(range(start, 2 * WIDTH, 2)) for start in (0, 1))
     codes = first.code, second.code
     return Traced(_shuffle(*codes, even)) + Traced(_shuffle(*codes, odd))
+
+
+def shifted(row: list[Traced], lanes: int) -> Traced:
+    """The last vector of `row`, as if the row had moved right by `lanes`."""
+    back, within = divmod(lanes, WIDTH)
+    if not within:
+        return row[-1 - back]
+    picks = list(range(WIDTH - within, 2 * WIDTH - within))
+    integers = ir.VectorType(_INT32, WIDTH)  # for which x86 has a shift of its own
+    older, newer = (_builder.bitcast(row[i - back].code, integers) for i in (-2, -1))
+    return Traced(_builder.bitcast(_shuffle(older, newer, picks), row[0].code.type))
 
 
 def loop(start: Any, stop: Any, step: Any = 1) -> Iterator[Traced]:
@@ -144,7 +164,10 @@ class Register:
     """A vector that keeps its value from one turn of a `loop` to the next."""
 
     def __init__(self, start: Any = 0.0) -> None:
-        self._slot = cgutils.alloca_once_value(_builder, vector(start).code)
+        is_vector = isinstance(start, Traced) and isinstance(start.code.type, ir.VectorType)
+        self._slot = cgutils.alloca_once_value(
+            _builder, (start if is_vector else vector(start)).code
+        )
 
     @property
     def value(self) -> Traced:
@@ -153,21 +176,6 @@ class Register:
     @value.setter
     def value(self, new: Traced) -> None:
         _builder.store(new.code, self._slot)
-
-
-class Delay:
-    """Fed a row one vector at a time, gives it back shifted right by `lanes`."""
-
-    def __init__(self, lanes: int, start: Any = 0.0) -> None:
-        self._lanes = lanes
-        self._earlier = [Register(start) for _ in range(-(-lanes // WIDTH))]
-
-    def __call__(self, value: Traced) -> Traced:
-        recent = [register.value for register in self._earlier] + [value]
-        for register, newer in zip(self._earlier, recent[1:], strict=True):
-            register.value = newer
-        first = -self._lanes % WIDTH
-        return Traced(_shuffle(recent[0].code, recent[1].code, list(range(first, first + WIDTH))))
 
 
 class Memory:
@@ -200,7 +208,13 @@ class Memory:
 
     def __setitem__(self, index: tuple[Any, ...], value: Any) -> None:
         kind = ir.VectorType(self._element, WIDTH)
-        _builder.store(_as(kind, value), self._pointer(index, kind), align=4)
+        _builder.store(_as(kind, value), self._pointer(index, kind), align=1)
+
+    def stream(self, value: Traced, *index: Any) -> None:
+        """Store an aligned vector that will not be read soon, past the caches."""
+        pointer = self._pointer(index, value.code.type)
+        stored = _builder.store(value.code, pointer, align=4 * WIDTH)
+        stored.set_metadata("nontemporal", _builder.module.add_metadata([_INT32(1)]))
 
 
 def _wrap(context: Any, kind: Any, value: Any) -> Any:
@@ -215,6 +229,9 @@ def _trace(_typing: Any, name: Any, arguments: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         global _builder
         _builder = builder
+        # Or the vectors that spill to the stack would each straddle two cache lines.
+        builder.function.attributes.alignstack = 4 * WIDTH
+        builder.function.attributes.add("noinline")
         _bodies[name.literal_value](*_wrap(context, signature.args[1], values[1]))
         return context.get_dummy_value()
 
@@ -222,12 +239,17 @@ def _trace(_typing: Any, name: Any, arguments: Any) -> Any:
 
 
 @functools.cache
+def _sources(folder: Path) -> str:
+    return "".join(file.read_text(encoding="utf-8") for file in sorted(folder.glob("*.py")))
+
+
+@functools.cache
 def kernel(body: Callable[..., None], *constants: Hashable) -> Callable[..., None]:
     """Compile `body(*constants, *arguments)`; call the result with arrays, tuples and integers.
 
-    Compiled code is kept on disk under the source of the body's module and the constants' repr.
+    Compiled code is kept on disk under the source of the body's package and the constants' repr.
     """
-    identity = inspect.getsource(inspect.getmodule(body) or body) + repr((constants, WIDTH))
+    identity = _sources(Path(inspect.getfile(body)).parent) + repr((constants, WIDTH))
     name = f"{body.__name__}_{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
     _bodies[name] = functools.partial(body, *constants)
 

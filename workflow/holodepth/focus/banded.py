@@ -50,17 +50,18 @@ def filter_down(starts: Memory, weights: Memory, image: Memory, out: Memory) -> 
                     out[block * ROWS_AT_ONCE + row, x + offset] = total.value
 
 
-def filter_across(starts: Memory, weights: Memory, image: Memory, out: Memory) -> None:
-    """out = image @ matrix.T, for a matrix in blocks of WIDTH."""
-    last: Traced = out.shape[0] - 1
-    for top in lanes.loop(0, out.shape[0], _ROWS_FILTERED_ACROSS):
-        rows = [lanes.where(top + i < last, top + i, last) for i in range(_ROWS_FILTERED_ACROSS)]
+def filter_across(
+    starts: Memory, weights: Memory, image: Memory, rows: Traced, out: Memory
+) -> None:
+    """out = image[:rows] @ matrix.T, for a matrix in blocks of WIDTH, as (strip, row × lane)."""
+    for top in lanes.loop(0, rows, _ROWS_FILTERED_ACROSS):
+        ys = [lanes.where(top + i < rows, top + i, rows - 1) for i in range(_ROWS_FILTERED_ACROSS)]
         for block in lanes.loop(0, starts.shape[0]):
             start = starts.item(block)
-            sums = [Register() for _ in rows]
+            sums = [Register() for _ in ys]
             for tap in lanes.loop(0, weights.shape[1]):
                 column = weights[block, tap, 0]
-                for y, total in zip(rows, sums, strict=True):
+                for y, total in zip(ys, sums, strict=True):
                     total.value += column * image.item(y, start + tap)
-            for y, total in zip(rows, sums, strict=True):
-                out[y, block * WIDTH] = total.value
+            for y, total in zip(ys, sums, strict=True):
+                out.stream(total.value, block, y * WIDTH)

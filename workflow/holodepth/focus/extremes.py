@@ -1,8 +1,10 @@
 """All that the paper keeps of a focus curve."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from holodepth.compute.arrays import Array, namespace
+from holodepth.compute.arrays import Array
 
 KINDS = ("arg_min", "arg_max", "auto_switch")
 
@@ -15,11 +17,10 @@ class Extremes:
     arg_min: Array
     arg_max: Array
 
-    def maps(self, planes: int) -> tuple[Array, Array, Array]:
-        """One map of each of KINDS. Auto-switch takes the extreme further from the curve's mean."""
-        peaked = self.highest + self.lowest > self.total * (2 / planes)
-        return (
-            self.arg_min,
-            self.arg_max,
-            namespace(peaked).where(peaked, self.arg_max, self.arg_min),
-        )
+    def maps(self, twice_share: Any, where: Callable[..., Array]) -> tuple[Array, Array, Array]:
+        """One map of each of KINDS. Auto-switch takes the extreme further from the curve's mean.
+
+        `twice_share` is 2 / the number of planes, and `where` is that of the arrays' library.
+        """
+        peaked = self.highest + self.lowest > self.total * twice_share
+        return self.arg_min, self.arg_max, where(peaked, self.arg_max, self.arg_min)

@@ -26,13 +26,14 @@ def focus_maps(
         check_patch(patch)
     sizes = tuple(sorted(set(patches)))
     wanted = list(dict.fromkeys(find_measure(name) for name in measures))
-    _, rows, columns = volume.shape
+    count, rows, columns = volume.shape
+    kind = np.min_scalar_type(count - 1)
     maps: FocusMaps = {}
     for turn in spans(len(wanted), measures_at_once(rows * columns, len(wanted), len(sizes))):
         found = _scan(volume, wanted[turn], sizes).results()
         for measure, by_patch in zip(wanted[turn], found, strict=True):
             for patch, planes in zip(sizes, by_patch, strict=True):
-                maps[measure.name, patch] = planes.astype(np.min_scalar_type(volume.shape[0] - 1))
+                maps[measure.name, patch] = planes.astype(kind, copy=False)
     return maps
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from holodepth.compute import lanes
 from holodepth.compute.arrays import aligned_zeros, pad_to_multiples, round_up, staggered_zeros
 from holodepth.compute.lanes import WIDTH
-from holodepth.compute.threads import in_parallel, shares, spans
-from holodepth.focus import window_kernel
+from holodepth.compute.threads import in_parallel, shares, spans, thread_count
 from holodepth.focus.banded import (
     COLUMNS_AT_ONCE,
     ROWS_AT_ONCE,
@@ -19,12 +18,13 @@ from holodepth.focus.banded import (
     filter_down,
 )
 from holodepth.focus.bands import Band, Filter, Taps, filter_matrix
-from holodepth.focus.extremes import Extremes
+from holodepth.focus.extremes_kernel import PARTS, QUAD, no_extremes, read_out
 from holodepth.focus.measures import Measure
-from holodepth.focus.window_kernel import HALF_WORD, HIGHEST, LOWEST, QUAD, TOTAL, Layout, lead
+from holodepth.focus.window_kernel import Layout, lead, scan_tile
 
-SLAB_PIXELS = 1_500_000  # rows whose bands are held at once
-TILE_ROWS, TILE_COLUMNS = 132, 528  # a tile's extremes stay in cache through a batch
+SLAB_PIXELS = 600_000  # rows whose bands are held at once
+TILE_ROWS, TILE_COLUMNS = 264, 1056  # taller repeats fewer rows, but its scores leave the cache
+NARROWEST_TILE = 128  # when many threads need more tiles
 
 # A band up to its last vertical filter: its vertical analysis, if any, and its filter across.
 HalfBand = tuple[Filter | None, Filter]
@@ -75,11 +75,11 @@ class CpuScan:
         self._shape, self._measures, self._patches = shape, measures, patches
         height = round_up(shape[0] + patches[-1] // 2, QUAD)
         width = round_up(shape[1] + patches[-1] // 2, WIDTH)
-        tiles = _even_spans(width, TILE_COLUMNS, WIDTH)
-        self._tiles, self._vectors = len(tiles), tiles[0].stop // WIDTH
+        widest = min(TILE_COLUMNS, max(2 * width // thread_count(), NARROWEST_TILE))
+        self._tiles = _even_spans(width // WIDTH, widest // WIDTH, 1)  # in strips
         bands = {band for measure in measures for band in measure.bands}
-        covered = np.arange(-lead(patches, WIDTH), self._tiles * self._vectors * WIDTH)
-        self._width = len(covered)
+        covered = np.arange(-lead(patches, WIDTH), width)
+        self._strips = len(covered) // WIDTH
         self._across = {
             across: banded(filter_matrix(across, shape[1])[covered.clip(0, shape[1] - 1)], WIDTH)
             for across in {band.across for band in bands}
@@ -88,22 +88,16 @@ class CpuScan:
         self._slabs = [_Slab(rows, lead(patches, QUAD), shape[0], bands) for rows in slabs]
         self._wanted = {_half(band) for band in bands}
         self._halves: dict[HalfBand, np.ndarray] = {}
-        states = in_parallel(lambda _: self._empty_state(height), measures)
+        states = in_parallel(lambda _: no_extremes(width // WIDTH, height * len(patches)), measures)
         self._states = dict(zip(measures, states, strict=True))
         self._seen = 0
-
-    def _empty_state(self, height: int) -> tuple[np.ndarray, np.ndarray]:
-        pixels = self._tiles, height, len(self._patches), self._vectors
-        scores = aligned_zeros((*pixels, 3, WIDTH))
-        scores[..., LOWEST, :], scores[..., HIGHEST, :] = np.inf, -np.inf
-        return scores, aligned_zeros((*pixels, WIDTH), np.int32)
 
     def add(self, batch: np.ndarray, gain: float) -> None:
         batch = pad_to_multiples(batch, 1, COLUMNS_AT_ONCE)
         for half in self._wanted:
-            if len(self._halves.get(half, ())) < len(batch):
+            if half not in self._halves or self._halves[half].shape[1] < len(batch):
                 height = max(slab.height(half[0]) for slab in self._slabs)
-                self._halves[half] = staggered_zeros((len(batch), height, self._width))
+                self._halves[half] = aligned_zeros((self._strips, len(batch), height * WIDTH))
         for slab in self._slabs:
             in_parallel(functools.partial(self._filter, slab, batch), shares(len(batch)))
             height = slab.rows.stop - slab.rows.start
@@ -111,7 +105,7 @@ class CpuScan:
                 (measure, rows, tile)
                 for measure in sorted(self._measures, key=lambda measure: -measure.means)
                 for rows in _even_spans(height, TILE_ROWS, QUAD)
-                for tile in range(self._tiles)
+                for tile in self._tiles
             ]
             in_parallel(functools.partial(self._scan, slab, len(batch), gain), tasks)
         self._seen += len(batch)
@@ -126,47 +120,50 @@ class CpuScan:
                 lanes.kernel(filter_down)(*analysis, batch[plane], analysed[down])
             for (first, across), out in self._halves.items():
                 source = analysed[first] if first else batch[plane, slab.sources[None]]
-                target = out[plane, : slab.height(first)]
-                lanes.kernel(filter_across)(*self._across[across], source, target)
+                rows = slab.height(first)
+                lanes.kernel(filter_across)(*self._across[across], source, rows, out[:, plane])
 
-    def _scan(self, slab: _Slab, count: int, gain: float, task: tuple[Measure, slice, int]) -> None:
-        measure, rows, tile = task
+    def _scan(
+        self, slab: _Slab, count: int, gain: float, task: tuple[Measure, slice, slice]
+    ) -> None:
+        measure, rows, strips = task
         blocks = slice(rows.start // QUAD, (rows.stop + lead(self._patches, QUAD)) // QUAD)
-        bands = []
-        for band in measure.bands:
-            starts, weights = (part[blocks] for part in slab.syntheses[band.down])
-            bands.append((starts, weights * np.float32(gain), self._halves[_half(band)]))
-        layout = Layout(measure, self._patches, tuple(band[1].shape[1] for band in bands))
-        row = self._vectors + lead(self._patches, WIDTH) // WIDTH, measure.means * WIDTH
-        scores, planes = (state[tile, slab.rows][rows] for state in self._states[measure])
-        lanes.kernel(window_kernel.scan_tile, layout)(
-            tuple(bands),
-            aligned_zeros((layout.single_rows, *row)),
-            aligned_zeros((layout.quad_rows, *row)),
-            aligned_zeros(row),
-            scores,
-            planes,
-            tile * self._vectors * WIDTH,
+        filters = [slab.syntheses[band.down] for band in measure.bands]
+        layout = Layout(measure, self._patches, tuple(one.weights.shape[1] for one in filters))
+        bands = tuple(
+            (
+                one.starts[blocks],
+                one.weights[blocks].ravel() * np.float32(gain),
+                self._halves[_half(band)][strips.start :],
+            )
+            for band, one in zip(measure.bands, filters, strict=True)
+        )
+        column = (blocks.stop - blocks.start) * layout.block_size
+        row = len(self._patches) * PARTS * WIDTH
+        top, bottom = (row * (slab.rows.start + y) for y in (rows.start, rows.stop))
+        state = self._states[measure][strips, top:bottom]
+        lanes.kernel(scan_tile, layout)(
+            bands,
+            *(aligned_zeros((kept, count, column)) for kept in layout.strips_kept),
+            aligned_zeros((sum(layout.blocks_kept) * layout.block_size,)),
+            staggered_zeros((count, state.shape[1] // PARTS)),
+            state,
+            state.view(np.int32),
             self._seen,
-            count,
         )
 
     def results(self) -> Iterator[list[np.ndarray]]:
         """Each measure's maps, one (3, rows, columns) array a patch. Frees the scan as it goes."""
         self._halves.clear()
         for measure in self._measures:
-            finish = functools.partial(self._maps, *self._states.pop(measure))
+            finish = functools.partial(self._maps, self._states.pop(measure))
             yield in_parallel(finish, range(len(self._patches)))
 
-    def _maps(self, scores: np.ndarray, planes: np.ndarray, index: int) -> np.ndarray:
+    def _maps(self, state: np.ndarray, index: int) -> np.ndarray:
         (height, width), radius = self._shape, self._patches[index] // 2
-        maps = np.empty((3, height, self._tiles, self._vectors, WIDTH), np.uint16)
-        for tile in range(self._tiles):
-            score, plane = (
-                part[tile, radius : radius + height, index] for part in (scores, planes)
-            )
-            lowest, highest, total = (score[:, :, part] for part in (LOWEST, HIGHEST, TOTAL))
-            extremes = Extremes(lowest, highest, total, plane & (HALF_WORD - 1), plane // HALF_WORD)
-            for out, found in zip(maps[:, :, tile], extremes.maps(self._seen), strict=True):
-                out[...] = found
-        return maps.reshape(3, height, -1)[..., radius : radius + width]
+        shape = 3, self._slabs[-1].rows.stop, len(state) * WIDTH
+        maps = np.empty(shape, np.min_scalar_type(self._seen - 1))
+        lanes.kernel(read_out)(
+            state, state.view(np.int32), len(self._patches), index, np.float32(2 / self._seen), maps
+        )
+        return maps[:, radius : radius + height, radius : radius + width]

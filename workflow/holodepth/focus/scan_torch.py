@@ -70,4 +70,5 @@ class TorchScan:
     def results(self) -> Iterator[list[np.ndarray]]:
         for measure in self._measures:
             found = (self._extremes.pop((measure, patch)) for patch in self._patches)
-            yield [torch.stack(extremes.maps(self._seen)).cpu().numpy() for extremes in found]
+            maps = (extremes.maps(2 / self._seen, torch.where) for extremes in found)
+            yield [torch.stack(kinds).cpu().numpy() for kinds in maps]

@@ -1,23 +1,33 @@
 """The CPU's inner loop: finish the bands, sum every window, score it and keep the extremes.
 
+It walks down a strip one vector wide, four rows at a time, so the rows that its windows cover stay
+in the nearest cache. A strip goes through every plane of a batch before its extremes are touched.
+
 Sums only ever add, so a bright region leaves no rounding error in a dark one beside it, as it
 would in a running sum. Each window trails its position: the one at (y, x) ends there.
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from holodepth.compute import lanes
 from holodepth.compute.arrays import round_up
-from holodepth.compute.lanes import WIDTH, Delay, Memory, Traced
+from holodepth.compute.lanes import WIDTH, Memory, Traced
 from holodepth.focus.bands import Band
+from holodepth.focus.extremes_kernel import QUAD, keep_extremes
 from holodepth.focus.measures import Measure
 
-QUAD = 4  # rows are summed in fours once, for all patch sizes
-PREFETCH_VECTORS = 16
-LOWEST, HIGHEST, TOTAL = range(3)
-HALF_WORD = 1 << 16  # one integer holds two planes: lowest + HALF_WORD × highest
+
+def lead(patches: tuple[int, ...], multiple: int) -> int:
+    """Rows or columns before a tile that its first windows cover."""
+    return round_up(max(patches) - 1, multiple)
+
+
+def _sum(values: Iterable[Traced]) -> Traced:
+    first, *others = values
+    return sum(others, first)
 
 
 @dataclass(frozen=True)
@@ -28,130 +38,145 @@ class Layout:
     patches: tuple[int, ...]  # ascending
     taps: tuple[int, ...]  # of each band's vertical filter
 
-    @property
-    def quad_rows(self) -> int:
-        """Rows of history that the sums of four need."""
-        return round_up(self.patches[-1] - 1, QUAD) + QUAD
+    @cached_property
+    def widenings(self) -> list[tuple[range, range]]:
+        """How far left lie the fours, and the single values, that each patch adds to the last."""
+        steps = itertools.pairwise((1, *self.patches))
+        splits = ((have, want - (want - have) % QUAD, want) for have, want in steps)
+        return [(range(have, split, QUAD), range(split, want)) for have, split, want in splits]
+
+    @cached_property
+    def strips_kept(self) -> list[int]:
+        """Of fours, and of single values."""
+        kinds = zip(*self.widenings, strict=True)
+        return [-(-max([1, *itertools.chain(*offsets)]) // WIDTH) for offsets in kinds]
+
+    @cached_property
+    def blocks_kept(self) -> list[int]:
+        """For each patch; a power of two, which makes the ring's index a mask."""
+        return [1 << (-(-(patch - 1) // QUAD) - 1).bit_length() for patch in self.patches]
 
     @property
-    def single_rows(self) -> int:
-        return 2 * QUAD if all(patch % QUAD == 1 for patch in self.patches) else self.quad_rows
+    def block_size(self) -> int:
+        return self.measure.means * QUAD * WIDTH
 
 
-def lead(patches: tuple[int, ...], multiple: int) -> int:
-    """Rows or columns before a tile that its first windows cover."""
-    return round_up(max(patches) - 1, multiple)
+def _finished_bands(
+    layout: Layout, bands: list[list[Memory]], strip: Traced, plane: Traced, block: Traced
+) -> list[dict[Band, Traced]]:
+    rows: list[dict[Band, Traced]] = [{} for _ in range(QUAD)]
+    for band, taps, (starts, weights, image) in zip(
+        layout.measure.bands, layout.taps, bands, strict=True
+    ):
+        top = starts.item(block) * WIDTH
+        source = [image[strip, plane, top + tap * WIDTH] for tap in range(taps)]
+        for i, row in enumerate(rows):
+            row[band] = _sum(
+                value * weights.item((block * taps + tap) * QUAD + i)
+                for tap, value in enumerate(source)
+            )
+            image.prefetch(strip, plane + 1, top + i * WIDTH)
+    return rows
 
 
-def _trailing_sum(size: int) -> Callable[[Traced], Traced]:
-    """Fed a row one vector at a time, gives the sum of the last `size` values, by doubling."""
-    spans = [1 << bit for bit in range(size.bit_length())]
-    doublings = [Delay(span) for span in spans[:-1]]
-    joins = {span: Delay(size % span) for span in spans[1:] if size & span}
+def _leftwards(
+    value: Traced, ring: Memory, size: int, strip: Traced, plane: Traced, at: Traced
+) -> Callable[[int], Traced]:
+    """Keeps `value` for the next strips, and gives its row as seen so many columns to the left."""
+    earlier = [ring[(strip + size - back) % size, plane, at] for back in range(1, size + 1)]
+    ring[strip % size, plane, at] = value
+    ring.prefetch((strip + size - 1) % size, plane + 1, at)
+    return lambda columns: lanes.shifted([*earlier[::-1], value], columns)
 
-    def feed(value: Traced) -> Traced:
-        total = value  # sizes are odd
-        for span, doubling in zip(spans[1:], doublings, strict=True):
-            value = value + doubling(value)
-            if span in joins:
-                total = total + joins[span](value)
-        return total
 
-    return feed
+def _window_means(
+    rows: list[Traced], patch: int, ring: Memory, slot: Callable[[int, int], Traced]
+) -> list[Traced]:
+    """From the windows' widths in one block. Earlier blocks are kept as sums from each row down."""
+    scale, inner = patch**-2, max((patch - 1) // QUAD - 1, 0)
+    shared = [ring[(slot(-back, 0),)] for back in range(inner, 0, -1)]
+    means = []
+    for i, downwards in enumerate(_running_sums(rows, scale, shared)):
+        block, first = divmod(i + 1 - patch, QUAD)
+        if block == 0:
+            means.append(_sum(rows[first : i + 1]) * scale)
+            continue
+        whole = [ring[(slot(later, 0),)] for later in range(block + 1, -inner)]
+        means.append(_sum([ring[(slot(block, first),)], *whole, downwards]))
+    for i, upwards in enumerate(_running_sums(rows[::-1], scale, [])[::-1]):
+        ring[(slot(0, i),)] = upwards
+    return means
+
+
+def _running_sums(rows: list[Traced], scale: float, start: list[Traced]) -> list[Traced]:
+    sums = [lanes.multiply_add(rows[0], scale, _sum(start)) if start else rows[0] * scale]
+    for row in rows[1:]:
+        sums.append(lanes.multiply_add(row, scale, sums[-1]))
+    return sums
 
 
 def scan_tile(
     layout: Layout,
     bands: list[list[Memory]],
+    fours: Memory,
     singles: Memory,
-    quads: Memory,
-    columns: Memory,
+    above: Memory,
     scores: Memory,
-    planes: Memory,
-    left: Traced,
+    floats: Memory,
+    integers: Memory,
     first_plane: Traced,
-    count: Traced,
 ) -> None:
-    """Fold `count` planes into one tile's `scores` (row, patch, vector, 3, lane) and `planes`.
+    """Fold a batch of planes into a tile's extremes, `floats` and `integers`.
 
     Each of `bands` is (starts, weights, image): the vertical filter still to be applied, and the
-    planes already filtered across. `singles`, `quads` and `columns` are scratch space.
+    planes already filtered across. `fours`, `singles`, `above` and `scores` are scratch space.
     """
-    measure, patches = layout.measure, layout.patches
-    channels, unused = range(measure.means), lanes.vector(1.0)
-    lead_rows, lead_vectors = lead(patches, QUAD), lead(patches, WIDTH) // WIDTH
-    vectors = scores.shape[2] + lead_vectors
+    measure, patches, unused = layout.measure, layout.patches, lanes.vector(1.0)
+    lead_blocks, lead_strips = lead(patches, QUAD) // QUAD, lead(patches, WIDTH) // WIDTH
+    blocks, (fours_kept, singles_kept) = bands[0][0].shape[0], layout.strips_kept
 
-    def single(y: Traced, vector: Traced, channel: int) -> tuple[Traced, Traced, int]:
-        return (y + layout.single_rows) % layout.single_rows, vector, channel * WIDTH
+    def widths(value: Traced, strip: Traced, plane: Traced, at: Traced) -> Iterable[Traced]:
+        single = _leftwards(value, singles, singles_kept, strip, plane, at)
+        four = _leftwards(_sum(map(single, range(QUAD))), fours, fours_kept, strip, plane, at)
+        steps = ([*map(four, wide), *map(single, narrow)] for wide, narrow in layout.widenings)
+        return (value := _sum([value, *step]) for step in steps)
 
-    def quad(y: Traced, vector: Traced, channel: int) -> tuple[Traced, Traced, int]:
-        return y % layout.quad_rows, vector, channel * WIDTH
+    def slots(block: Traced, index: int, channel: int) -> Callable[[int, int], Traced]:
+        start, size = sum(layout.blocks_kept[:index]), layout.blocks_kept[index]
+        return lambda offset, row: (
+            (((block + offset) & size - 1) + start) * layout.block_size
+            + (channel * QUAD + row) * WIDTH
+        )
 
-    def add_rows(plane: Traced, block: Traced) -> None:
-        top = block * QUAD
-        for vector in lanes.loop(0, vectors):
-            x = left + vector * WIDTH
-            rows: list[dict[Band, Traced]] = [{} for _ in range(QUAD)]
-            for band, taps, (starts, weights, image) in zip(
-                measure.bands, layout.taps, bands, strict=True
-            ):
-                source = [image[plane, starts.item(block) + tap, x] for tap in range(taps)]
-                for i, row in enumerate(rows):
-                    parts = [
-                        value * weights.item(block, tap, i) for tap, value in enumerate(source)
-                    ]
-                    row[band] = sum(parts[1:], parts[0])
-                    image.prefetch(plane, starts.item(block) + taps + i, x)
-            terms = [measure.terms(row.__getitem__, unused) for row in rows]
-            for channel, new in enumerate(zip(*terms, strict=True)):
-                column = [singles[single(top - i, vector, channel)] for i in (3, 2, 1)] + list(new)
-                pairs = [above + below for above, below in itertools.pairwise(column)]
-                for i in range(QUAD):
-                    singles[single(top + i, vector, channel)] = new[i]
-                    quads[quad(top + i, vector, channel)] = pairs[i] + pairs[i + 2]
-
-    def taller(y: Traced, vector: Traced, channel: int, have: int, want: int) -> Traced:
-        """A column's sum over `want` rows, from its sum over `have`."""
-        total = columns[vector, channel * WIDTH] if have else singles[single(y, vector, channel)]
-        have = max(have, 1)
-        while have + QUAD <= want:
-            total, have = total + quads[quad(y - have, vector, channel)], have + QUAD
-        for row in range(have, want):
-            total += singles[single(y - row, vector, channel)]
-        if want != patches[-1]:
-            columns[vector, channel * WIDTH] = total
-        return total
-
-    def keep_extremes(score: Traced, plane: Traced, *pixel: Traced | int) -> None:
-        lowest, highest = scores[*pixel, LOWEST, 0], scores[*pixel, HIGHEST, 0]
-        both = planes[*pixel, 0]
-        both = lanes.where(score < lowest, (both & -HALF_WORD) | plane, both)
-        both = lanes.where(score > highest, (both & (HALF_WORD - 1)) | (plane * HALF_WORD), both)
-        planes[*pixel, 0] = both
-        scores[*pixel, LOWEST, 0] = lanes.where(score < lowest, score, lowest)
-        scores[*pixel, HIGHEST, 0] = lanes.where(score > highest, score, highest)
-        scores[*pixel, TOTAL, 0] += score
-
-    def score_row(plane: Traced, y: Traced) -> None:
-        for index, (smaller, patch) in enumerate(itertools.pairwise((0, *patches))):
-            windows = [_trailing_sum(patch) for _ in channels]
-            for vector in lanes.loop(0, vectors):
+    def scan_block(strip: Traced, plane: Traced, block: Traced) -> None:
+        rows = _finished_bands(layout, bands, strip, plane, block)
+        terms = zip(*(measure.terms(row.__getitem__, unused) for row in rows), strict=True)
+        start = block * layout.block_size
+        channels = [
+            [
+                iter(widths(value, strip, plane, start + (channel * QUAD + i) * WIDTH))
+                for i, value in enumerate(values)
+            ]
+            for channel, values in enumerate(terms)
+        ]
+        with lanes.only_if(strip >= lead_strips):
+            # The next block overwrites what is scored before the tile's first row.
+            scored = lanes.where(block > lead_blocks, block - lead_blocks, 0)
+            for index, patch in enumerate(patches):
                 means = [
-                    window(taller(y, vector, channel, smaller, patch)) * patch**-2
-                    for channel, window in enumerate(windows)
+                    _window_means([*map(next, one)], patch, above, slots(block, index, channel))
+                    for channel, one in enumerate(channels)
                 ]
-                with lanes.only_if(vector >= lead_vectors):
-                    pixel = y - lead_rows, index, vector - lead_vectors
-                    keep_extremes(measure.score(means, unused), first_plane + plane, *pixel)
-                    ahead = y - lead_rows, index, vector - lead_vectors + PREFETCH_VECTORS
-                    for part in range(3):
-                        scores.prefetch(*ahead, part, 0)
-                    planes.prefetch(*ahead, 0)
+                for i, row in enumerate(zip(*means, strict=True)):
+                    pixel = (scored * len(patches) + index) * QUAD + i
+                    scores[plane, pixel * WIDTH] = measure.score(row, unused)
+                # Over a batch, this brings in all of the strip's extremes.
+                ahead = (plane * (blocks - lead_blocks) + block) * len(patches) + index
+                floats.prefetch(strip - lead_strips, ahead * WIDTH)
 
-    for plane in lanes.loop(0, count):
-        for block in lanes.loop(0, bands[0][0].shape[0]):
-            add_rows(plane, block)
-            with lanes.only_if(block * QUAD >= lead_rows):
-                for y in lanes.loop(block * QUAD, (block + 1) * QUAD):
-                    score_row(plane, y)
+    for strip in lanes.loop(0, floats.shape[0] + lead_strips):
+        for plane in lanes.loop(0, scores.shape[0]):
+            for block in lanes.loop(0, blocks):
+                scan_block(strip, plane, block)
+        with lanes.only_if(strip >= lead_strips):
+            keep_extremes(scores, first_plane, floats, integers, strip - lead_strips)

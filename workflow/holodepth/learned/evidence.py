@@ -8,7 +8,7 @@ import torch
 
 from holodepth.compute import lanes
 from holodepth.compute.arrays import Array, is_tensor, pad_to_multiples, to_numpy
-from holodepth.compute.lanes import WIDTH, Delay, Memory, Traced
+from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 from holodepth.compute.threads import in_parallel, shares
 from holodepth.optics import Hologram, Planes
 from holodepth.propagation import fft2
@@ -127,13 +127,16 @@ def _average_cells(plane: Memory, before: Memory, gain: Traced, means: Memory) -
     for cell_y in lanes.loop(0, means.shape[1]):
         top = cell_y * CELL
         rows = [lanes.where(top > 0, top - 1, 0)] + [top + dy for dy in range(CELL)]
-        shifts = [Delay(1, plane.item(y, 0) * gain) for y in rows]
+        earlier = [Register(plane.item(y, 0) * gain) for y in rows]
         for cell_x in lanes.loop(0, means.shape[2], WIDTH):
             columns = []
             for part in range(CELL):
                 x = cell_x * CELL + part * WIDTH
                 here = [plane[y, x] * gain for y in rows]
-                left = [shift(row) for shift, row in zip(shifts, here, strict=True)]
+                left = []
+                for kept, row in zip(earlier, here, strict=True):
+                    left.append(lanes.shifted([kept.value, row], 1))
+                    kept.value = row
                 by_row = [
                     _terms(here[i], left[i], here[i - 1], left[i - 1], before[rows[i], x] * gain)
                     for i in range(1, CELL + 1)

@@ -38,14 +38,14 @@ def _blend_rows(
 ) -> None:
     planes = range(PLANES_IN_REGISTERS)
     for y in lanes.loop(top, bottom):
-        for first in lanes.loop(0, weights.shape[0], len(planes)):
-            for x in lanes.loop(0, amplitude.shape[2], WIDTH):
+        for x in lanes.loop(0, amplitude.shape[2], WIDTH):
+            for first in lanes.loop(0, weights.shape[0], len(planes)):
                 powers = [lanes.vector(0.0) for _ in planes]
                 for channel in range(channels):
                     sums = [(Register(), Register()) for _ in planes]
                     for node in lanes.loop(0, weights.shape[1]):
                         for half in (0, 1):
-                            fields.prefetch(channel, node, y, 2 * x + (half + 8) * WIDTH)
+                            fields.prefetch(channel, node, y, 2 * x + (half + 4) * WIDTH)
                             values = fields[channel, node, y, 2 * x + half * WIDTH]
                             for plane in planes:
                                 sums[plane][half].value += values * weights.item(
@@ -54,4 +54,4 @@ def _blend_rows(
                     for plane, (left, right) in enumerate(sums):
                         powers[plane] += lanes.pair_sums(left.value**2, right.value**2)
                 for plane in planes:
-                    amplitude[first + plane, y, x] = powers[plane] ** 0.5 * gain
+                    amplitude.stream(powers[plane] ** 0.5 * gain, first + plane, y, x)
