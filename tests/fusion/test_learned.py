@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from helpers import (
     LENGTHS,
@@ -17,6 +18,7 @@ from holodepth import InputError, estimate_depth
 from holodepth.learned import WEIGHTS, search
 from holodepth.learned.estimate import learned_depth
 from holodepth.learned.evidence import evidence, focal_depth
+from holodepth.learned.peaks import Watched
 from holodepth.optics import Hologram, Planes
 
 
@@ -53,6 +55,32 @@ def test_an_occluding_edge_is_found_to_about_a_pixel():
     field = propagate(np.where(disc, phase, propagate(0.8 * phase, -1.2e-3)), -0.6e-3)
     depth = estimate_depth(field, **LENGTHS).depth[20:-20, 20:-20]
     assert np.sum((depth < 1.2e-3) != disc[20:-20, 20:-20]) < 2 * np.pi * 30
+
+
+def test_crowded_points_each_get_their_own_depth():
+    rng, field = np.random.default_rng(0), np.zeros((96, 96), complex)
+    truth = np.full(field.shape, np.nan)
+    for distance in np.linspace(0.3e-3, 2.2e-3, 23):
+        points = np.zeros(field.shape, complex)
+        at = tuple(rng.integers(20, 76, (2, 3)))
+        points[at], truth[at] = np.exp(2j * np.pi * rng.random(3)), distance
+        field += propagate(points, -distance)
+    result = estimate_depth(field, **LENGTHS)
+    assert np.nanmedian(abs(result.depth - truth)) < 0.2 * PLANES.step
+    assert error_in_planes(result.depth, truth) < 1
+    assert result.confidence[np.isfinite(truth)].mean() > 0.7
+
+
+@pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy], ids=["cpu", "tensors"])
+def test_a_peak_is_found_between_planes_and_across_batches(placed):
+    centres = np.random.default_rng(0).uniform(1, 38, (9, 21))
+    volume = (3000 - (np.arange(40)[:, None, None] - centres) ** 2).astype(np.float32)
+    watched = Watched(Held(placed(volume)))
+    assert sum(map(len, watched)) == 40
+    plane, height, curvature, mean = watched.peaks(rms=2).numpy()
+    np.testing.assert_allclose(plane, centres, atol=1e-3)
+    np.testing.assert_allclose(curvature, 1, atol=1e-3)
+    np.testing.assert_allclose([height, mean], [volume.max(0) / 2, volume.mean(0) / 2], 1e-5)
 
 
 def test_confidence_is_high_on_surfaces_and_low_on_empty_background():
@@ -107,3 +135,11 @@ def test_the_weights_are_small_and_a_pickle_is_refused(tmp_path):
     torch.save({}, tmp_path / "pickle")
     with pytest.raises(InputError, match="not weights"):
         learned_depth(hologram(two_cards()[0]), PLANES, weights=tmp_path / "pickle")
+
+
+def test_weights_from_before_the_spotter_still_open(tmp_path):
+    earlier = {key: one for key, one in load_file(WEIGHTS).items() if "spotter" not in key}
+    save_file(earlier, tmp_path / "earlier")
+    cards = hologram(two_cards()[0])
+    found = learned_depth(cards, PLANES, weights=tmp_path / "earlier")
+    assert np.array_equal(found.depth, learned_depth(cards, PLANES).depth)

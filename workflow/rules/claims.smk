@@ -1,5 +1,3 @@
-from holodepth.plan.claims import CLAIMS
-
 CLAIM = f"{RESULTS}/claims/{{claim}}"
 
 
@@ -17,13 +15,13 @@ use rule tables as claim with:
     log:
         f"{WORK}/logs/claims/{{claim}}.log",
     wildcard_constraints:
-        claim="|".join(CLAIMS),
+        claim="|".join(plan.claims),
     priority: 4
     params:
         job=settings.claim(plan),
 
 
-for name in CLAIMS:
+for name in plan.claims:
 
     rule:
         name:
@@ -34,4 +32,4 @@ for name in CLAIMS:
 
 rule claims:
     input:
-        expand(rules.claim.output, claim=CLAIMS),
+        expand(rules.claim.output, claim=plan.claims),

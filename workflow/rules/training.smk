@@ -36,7 +36,7 @@ rule fit_scorer:
         **resources.training(plan, shards=len(SCORER_SHARDS), hours=6),
         gpu=GPUS,
     params:
-        job=settings.training("scorer", steps=TRAINING["scorer_steps"], hard=False),
+        job=settings.training("scorer", steps=TRAINING["scorer_steps"], round="scorer"),
     shell:
         GPU_JOB
 
@@ -50,12 +50,24 @@ use rule fit_scorer as harden_scorer with:
     log:
         f"{WORK}/logs/training/hardened.log",
     params:
-        job=settings.training("scorer", steps=TRAINING["hard_steps"], hard=True),
+        job=settings.training("scorer", steps=TRAINING["hard_steps"], round="hard"),
+
+
+use rule fit_scorer as finish_scorer with:
+    input:
+        rules.harden_scorer.input,
+        rules.harden_scorer.output,
+    output:
+        f"{WORK}/training/final.safetensors",
+    log:
+        f"{WORK}/logs/training/final.log",
+    params:
+        job=settings.training("scorer", steps=TRAINING["final_steps"], round="final"),
 
 
 rule propose:
     input:
-        rules.harden_scorer.output,
+        rules.finish_scorer.output,
         SHARD,
     output:
         PROPOSALS,
@@ -74,20 +86,31 @@ rule propose:
 
 rule fit_refiner:
     input:
-        rules.fit_scorer.output,
-        rules.harden_scorer.output,
         expand(PROPOSALS, shard=REFINER_SHARDS),
     output:
-        f"{RESULTS}/weights.safetensors",
+        f"{WORK}/training/refiner.safetensors",
     log:
         f"{WORK}/logs/training/refiner.log",
     conda:
         ENVIRONMENT
     threads: max(THREADS, 2)
     resources:
-        **resources.training(plan, shards=2 * len(REFINER_SHARDS), hours=2),
+        **resources.training(plan, shards=3 * len(REFINER_SHARDS), hours=2),
         gpu=GPUS,
     params:
         job=settings.training("refiner", steps=TRAINING["refiner_steps"]),
     shell:
         GPU_JOB
+
+
+use rule fit_refiner as fit_spotter with:
+    input:
+        rules.finish_scorer.output,
+        rules.fit_refiner.output,
+        rules.fit_refiner.input,
+    output:
+        f"{RESULTS}/weights.safetensors",
+    log:
+        f"{WORK}/logs/training/spotter.log",
+    params:
+        job=settings.training("spotter", steps=TRAINING["spotter_steps"]),

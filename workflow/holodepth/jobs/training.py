@@ -8,12 +8,12 @@ from holodepth.compute.device import channels_last, choose_device
 from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
-from holodepth.learned.estimate import Model
-from holodepth.learned.networks import Scorer
-from holodepth.training.lessons import Lessons
+from holodepth.learned.networks import Model, Refiner, Scorer
+from holodepth.training.lessons import ROUNDS, Lessons
 from holodepth.training.pool import read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
 from holodepth.training.scorer import train_scorer
+from holodepth.training.spotter import train_spotter
 
 
 def _save(tensors: dict[str, torch.Tensor], path: Path) -> None:
@@ -21,19 +21,14 @@ def _save(tensors: dict[str, torch.Tensor], path: Path) -> None:
         save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, draft)
 
 
-def _load_scorer(path: Path) -> Scorer:
-    scorer = Scorer()
-    scorer.load_state_dict(load_file(path))
+def _mean_scorer(paths: list[Path]) -> Scorer:
+    """The mean keeps most of what a hard round gained, and undoes its cost to ordinary scenes."""
+    scorer, rounds = Scorer(), [load_file(path) for path in paths]
+    if rounds:
+        scorer.load_state_dict(
+            {key: sum(one[key] for one in rounds) / len(rounds) for key in rounds[0]}
+        )
     channels_last(scorer)
-    return scorer
-
-
-def _between(first: Path, hardened: Path) -> Scorer:
-    """Halfway keeps most of what the hard round gained, and undoes its cost to ordinary scenes."""
-    scorer, later = _load_scorer(first), load_file(hardened)
-    scorer.load_state_dict(
-        {key: (one + later[key]) / 2 for key, one in scorer.state_dict().items()}
-    )
     return scorer
 
 
@@ -42,35 +37,56 @@ def _holograms(job: Job, _checkpoint: Path) -> None:
 
 
 def _scorer(job: Job, checkpoint: Path) -> None:
-    """From scratch or, in the hard round, from the first round's weights, the last input."""
+    """The inputs are the shards and the weights of all earlier rounds."""
     torch.manual_seed(0)
-    hard = job.settings["hard"]
-    scorer = _load_scorer(job.inputs[-1]) if hard else Scorer()
-    lessons = Lessons(read_shards(job.inputs[:-1] if hard else job.inputs), hard)
+    shards = [path for path in job.inputs if path.suffix == ".npz"]
+    scorer = _mean_scorer([path for path in job.inputs if path not in shards])
+    lessons = Lessons(read_shards(shards), ROUNDS[job.settings["round"]])
     train_scorer(scorer, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
     _save(scorer.state_dict(), job.outputs[0])
 
 
 def _proposals(job: Job, _checkpoint: Path) -> None:
-    scorer, rng = _load_scorer(job.inputs[0]), np.random.default_rng(job.settings["shard"])
+    scorer, rng = _mean_scorer(job.inputs[:1]), np.random.default_rng(job.settings["shard"])
     pool = read_shards(job.inputs[1:])
-    lessons = Lessons(pool, hard=True)
+    lessons = Lessons(pool, ROUNDS["final"])
     proposals = [propose(scorer, lessons, rng) for _ in range(len(pool) * 3 // 2)]
     stacks = (torch.stack(parts) for parts in zip(*proposals, strict=True))
     _save(dict(zip(Proposal._fields, stacks, strict=True)), job.outputs[0])
 
 
-def _refiner(job: Job, checkpoint: Path) -> None:
-    proposals = [
+def _read_proposals(paths: list[Path]) -> list[Proposal]:
+    return [
         Proposal(*parts)
-        for stacks in map(load_file, job.inputs[2:])
+        for stacks in map(load_file, paths)
         for parts in zip(*(stacks[name] for name in Proposal._fields), strict=True)
     ]
-    refiner = train_refiner(proposals, job.settings["steps"], checkpoint, choose_device(job.device))
-    _save(Model(_between(*job.inputs[:2]), refiner).half().state_dict(), job.outputs[0])
 
 
-_STEPS = {"holograms": _holograms, "scorer": _scorer, "proposals": _proposals, "refiner": _refiner}
+def _refiner(job: Job, checkpoint: Path) -> None:
+    proposals, device = _read_proposals(job.inputs), choose_device(job.device)
+    refiner = train_refiner(proposals, job.settings["steps"], checkpoint, device)
+    _save(refiner.state_dict(), job.outputs[0])
+
+
+def _spotter(job: Job, checkpoint: Path) -> None:
+    """The last step, which also packs the three networks into one file."""
+    refiner, device = Refiner(), choose_device(job.device)
+    refiner.load_state_dict(load_file(job.inputs[1]))
+    channels_last(refiner.to(device))
+    proposals = _read_proposals(job.inputs[2:])
+    spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
+    model = Model(_mean_scorer(job.inputs[:1]), refiner, spotter)
+    _save(model.half().state_dict(), job.outputs[0])
+
+
+_STEPS = {
+    "holograms": _holograms,
+    "scorer": _scorer,
+    "proposals": _proposals,
+    "refiner": _refiner,
+    "spotter": _spotter,
+}
 
 
 def run(job: Job) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import softplus
 
 from holodepth.compute.arrays import pad_to_multiples
@@ -18,8 +18,10 @@ from holodepth.errors import InputError
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.evidence import BLOCK, working_planes
-from holodepth.learned.networks import REACH, Refiner, Scorer
+from holodepth.learned.networks import REACH, Model, Refiner, Scorer, Spotter
+from holodepth.learned.peaks import Watched
 from holodepth.learned.search import find_candidates
+from holodepth.learned.spots import with_spots
 from holodepth.optics import DepthMap, Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 from holodepth.volume.sampling import all_in_focus, amplitudes_at
@@ -27,18 +29,14 @@ from holodepth.volume.sampling import all_in_focus, amplitudes_at
 SURE = 0.8
 
 
-class Model(nn.Module):
-    def __init__(self, scorer: Scorer, refiner: Refiner) -> None:
-        super().__init__()
-        self.scorer, self.refiner = scorer, refiner
-
-
 @functools.lru_cache(maxsize=2)
 def _load(weights: Path, _modified: int, device: str) -> Model:
     with torch.device("meta"):  # random weights would only be overwritten
-        model = Model(Scorer(), Refiner())
+        model = Model(Scorer(), Refiner(), Spotter())
+    # A file from before there was a spotter borrows the one that ships.
+    spotter = {key: one for key, one in load_file(WEIGHTS).items() if key.startswith("spotter.")}
     try:
-        model.load_state_dict(load_file(weights), assign=True)
+        model.load_state_dict(spotter | load_file(weights), assign=True)
     except (SafetensorError, RuntimeError) as error:
         raise InputError(f"{weights}: not weights of this version's networks") from error
     channels_last(model.float().to(device))
@@ -62,10 +60,11 @@ def refiner_pixels(amplitudes: Tensor, planes: Tensor) -> Tensor:
     return torch.cat([logs.flatten(0, 1), planes[:2] - planes[:2].round()])
 
 
-def _settle(refiner: Refiner, volume: Reconstruction, candidates: Candidates, rms: float) -> Tensor:
-    """Plane, confidence and amplitude of every pixel."""
-    planes, cells = describe(candidates)
-    amplitudes = close_ups(volume, planes, rms)
+def settle(
+    refiner: Refiner, candidates: Candidates, described: tuple[Tensor, Tensor], amplitudes: Tensor
+) -> Tensor:
+    """Plane, confidence and relative amplitude of every pixel."""
+    planes, cells = described
     pixels = refiner_pixels(amplitudes, planes)[None]
     _, turned_cells = describe(Candidates(*(field.flip(-2, -1) for field in candidates)))
     with mixed_precision(str(planes.device)):  # a second look, upside down, evens out its errors
@@ -74,21 +73,22 @@ def _settle(refiner: Refiner, volume: Reconstruction, candidates: Candidates, rm
     *corrections, far, vague, right = output[0] / 2
     plane = torch.where(far > 0, planes[1] + corrections[1], planes[0] + corrections[0])
     plane = torch.where(vague > 0, planes[2], plane)
-    amplitude = torch.where(far > 0, amplitudes[REACH, 1], amplitudes[REACH, 0]) * rms
-    return torch.stack([plane, right.sigmoid(), amplitude])[:, : volume.shape[1], : volume.shape[2]]
+    amplitude = torch.where(far > 0, amplitudes[REACH, 1], amplitudes[REACH, 0])
+    return torch.stack([plane, right.sigmoid(), amplitude])
 
 
 def _search(
     hologram: Hologram, planes: Planes, padding: bool, weights: Path
-) -> tuple[Model, Reconstruction, Candidates]:
+) -> tuple[Model, Reconstruction, Candidates, Tensor]:
     device = str(hologram.field.device)
     model = _load(weights, weights.stat().st_mtime_ns, device)
     volume = Reconstruction(hologram, working_planes(hologram, planes), padding)
     # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
     spare = int((planes.z_min - volume.planes.z_min) / volume.planes.step - 1)
+    watched = Watched(volume)
     with mixed_precision(device):
-        found = find_candidates(model.scorer, volume, hologram.rms, max(spare, 0))
-    return model, volume, found
+        found = find_candidates(model.scorer, watched, hologram.rms, max(spare, 0))
+    return model, volume, found, watched.peaks(hologram.rms)
 
 
 def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Planes, int]:
@@ -103,7 +103,7 @@ def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Plane
 def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
     """The distance of every cell that surely has a surface in this range."""
     forward, searched, sign = _facing_forward(hologram, planes)
-    _, volume, candidates = _search(forward, searched, True, WEIGHTS)
+    _, volume, candidates, _ = _search(forward, searched, True, WEIGHTS)
     sure = candidates.log_mass[0] - softplus(candidates.total[0]) > math.log(SURE)
     distances = sign * volume.planes.distance(candidates.plane[0][sure].double().cpu().numpy())
     return distances[(distances >= planes.z_min) & (distances <= planes.z_max)]
@@ -114,12 +114,15 @@ def learned_depth(
     hologram: Hologram, planes: Planes, padding: bool = True, weights: Path | None = None
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
-    model, volume, candidates = _search(forward, searched, padding, weights or WEIGHTS)
+    model, volume, candidates, peaks = _search(forward, searched, padding, weights or WEIGHTS)
+    described, (rows, columns) = describe(candidates), hologram.shape
+    amplitudes = close_ups(volume, described[0], hologram.rms)
+    settled = settle(model.refiner, candidates, described, amplitudes)[:, :rows, :columns]
     index, confidence, amplitude = (
-        _settle(model.refiner, volume, candidates, hologram.rms).cpu().numpy()
+        with_spots(model.spotter, peaks, settled.contiguous()).cpu().numpy()
     )
     unbounded = sign * volume.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
-    image = amplitude.copy() if len(hologram.field) == 1 else all_in_focus(volume, index)
+    image = amplitude * hologram.rms if len(hologram.field) == 1 else all_in_focus(volume, index)
     return DepthMap(depth, confidence, image, planes)

@@ -1,4 +1,4 @@
-"""The two networks: a 3-D U-Net that scores planes, and a 2-D one that settles each pixel."""
+"""A 3-D U-Net that scores planes, a 2-D one that settles each pixel, and a judge of peaks."""
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +9,7 @@ from holodepth.learned.evidence import FEATURES
 CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
+SPOT_INPUTS = 24
 LEAK = 0.1
 
 
@@ -130,3 +131,23 @@ class Refiner(nn.Module):
         joined = self.pixels(pixel_unshuffle(pixels, 2).contiguous(memory_format=layout))
         joined = leaky_relu_(joined + self.cells(cells), LEAK)
         return pixel_shuffle(self.body(joined).float().contiguous(), 2)
+
+
+class Spotter(nn.Sequential):
+    """Per pixel, for three planes: the log of each one's error, then log odds that it is right."""
+
+    def __init__(self) -> None:
+        width = 48
+        super().__init__(
+            nn.Linear(SPOT_INPUTS, width),
+            nn.ReLU(inplace=True),
+            nn.Linear(width, width),
+            nn.ReLU(inplace=True),
+            nn.Linear(width, 2 * 3),
+        )
+
+
+class Model(nn.Module):
+    def __init__(self, scorer: Scorer, refiner: Refiner, spotter: Spotter) -> None:
+        super().__init__()
+        self.scorer, self.refiner, self.spotter = scorer, refiner, spotter

@@ -5,8 +5,6 @@ from typing import Any
 from holodepth.plan.config import Config
 from holodepth.plan.fingerprints import digest
 
-CLAIMS = ("regulariser", "loss", "maps", "steps", "occlusion", "presets")
-
 Fit = dict[str, Any]  # as under `dip` in the config
 
 

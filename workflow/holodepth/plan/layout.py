@@ -38,7 +38,7 @@ class Plan:
         self.stores_volumes = self.fan_out != "hologram" or config["volume"]["keep"]
         self.tables_complete = f"{self.work}/tables.complete"
         self.fits = {name: _fit(**given) for name, given in config["dip"].items()}
-        self._claims = {
+        self.claims = {
             claim: {title: self._method(given) for title, given in compared.items()}
             for claim, compared in comparisons(config).items()
         }
@@ -155,7 +155,7 @@ class Plan:
         chosen = firsts.pop("Table", [])
         if claim != "occlusion" or not chosen:
             chosen += [hologram for holograms in firsts.values() for hologram in holograms]
-        return [self.shown(hologram, self._claims[claim]) for hologram in chosen]
+        return [self.shown(hologram, self.claims[claim]) for hologram in chosen]
 
 
 def stores_in(rows: list[dict[str, Any]]) -> list[str]:

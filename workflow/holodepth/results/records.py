@@ -14,12 +14,6 @@ FORMAT = 1
 Record = dict[str, Any]
 
 
-def records_of(path: Path) -> list[Path]:
-    """`path` if it is there, then the same hologram's records from other settings or code."""
-    found = path.parent.glob(f"{path.name.partition('.')[0]}.*.json")
-    return sorted(found, key=lambda one: one != path)
-
-
 def write_record(
     path: Path, settings: Record, code: Record, jobs: Record, errors: list[dict[str, Any]]
 ) -> None:
@@ -41,7 +35,7 @@ def write_record(
     }
     lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in record.items())
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
-    for earlier in records_of(path)[1:]:
+    for earlier in set(path.parent.glob(f"{path.name.partition('.')[0]}.*.json")) - {path}:
         earlier.unlink()
 
 

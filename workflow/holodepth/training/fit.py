@@ -1,4 +1,4 @@
-"""One resumable optimisation loop, for both networks."""
+"""One resumable optimisation loop, for every network."""
 
 import logging
 import os
@@ -14,9 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.files.checkpoints import resume, save_checkpoint
 
-RATE = 1e-3
 WARM_UP_STEPS = 100
-COOL_DOWN_SHARE = 0.5
 CHECKPOINT_STEPS = 250
 
 log = logging.getLogger(__name__)
@@ -25,11 +23,11 @@ log = logging.getLogger(__name__)
 class _Batches(Dataset[Any]):
     """Each step's batch follows from its number, so a resumed run sees the same ones."""
 
-    def __init__(self, draw: Callable[[np.random.Generator], Any]) -> None:
-        self._draw = draw
+    def __init__(self, draw: Callable[[np.random.Generator], Any], seed: int) -> None:
+        self._draw, self._seed = draw, seed
 
     def __getitem__(self, step: int) -> Any:
-        return self._draw(np.random.default_rng(step))
+        return self._draw(np.random.default_rng([self._seed, step]))
 
 
 def _one_thread(_worker: int) -> None:
@@ -47,6 +45,8 @@ def fit(
     steps: int,
     checkpoint: Path,
     device: str,
+    cool_down: float = 0.5,
+    rate: float = 1e-3,
 ) -> None:
     """Minimise `loss_of(*draw(rng))`, carrying on from `checkpoint` if there is one."""
     network.to(device)
@@ -55,14 +55,14 @@ def fit(
     biases = [bias for bias in network.parameters() if bias.dim() == 1]
     matrices = [_as_matrix(weight.detach()) for weight in weights]
     optimisers = [
-        torch.optim.Muon(matrices, RATE, weight_decay=0.15, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam(biases, RATE),
+        torch.optim.Muon(matrices, rate, weight_decay=0.15, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(biases, rate),
     ]
     parts: list[Any] = [network, *optimisers]
     done = resume(checkpoint, parts)
 
     batches = DataLoader(
-        _Batches(draw),
+        _Batches(draw, seed=steps),  # so that one round does not repeat another
         batch_size=None,
         sampler=range(done, steps),
         num_workers=max(torch.get_num_threads() // 2, 1),
@@ -79,9 +79,9 @@ def fit(
         for matrix, weight in zip(matrices, weights, strict=True):
             assert weight.grad is not None
             matrix.grad = _as_matrix(weight.grad)
-        share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (COOL_DOWN_SHARE * steps))
+        share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (cool_down * steps))
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = RATE * share
+            optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
         losses.append(loss.item())
         if step % CHECKPOINT_STEPS == 0 or step == steps:

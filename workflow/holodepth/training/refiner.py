@@ -14,13 +14,13 @@ from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.estimate import close_ups, refiner_pixels
 from holodepth.learned.evidence import working_planes
 from holodepth.learned.networks import Refiner, Scorer
+from holodepth.learned.peaks import Watched
 from holodepth.learned.search import find_candidates
 from holodepth.optics import Planes
 from holodepth.training.fit import fit
 from holodepth.training.lessons import Lessons, mosaic, scarcity
 from holodepth.volume.reconstruction import Reconstruction
 
-BLURRED = 0.15  # of the proposals
 CORRECTABLE = 5.0  # planes
 CONFIDENCE_SCALE = 4.0  # confidence learns the mean of exp(−error / this), in planes
 MOST_WEIGHT = 4.0  # more lets a few pixels shake the whole fit, and edges suffer
@@ -29,12 +29,13 @@ MOST_WEIGHT = 4.0  # more lets a few pixels shake the whole fit, and edges suffe
 class Proposal(NamedTuple):
     candidates: Tensor
     amplitudes: Tensor
+    peaks: Tensor
     truth: Tensor
 
 
 @torch.no_grad()
 def propose(scorer: Scorer, lessons: Lessons, rng: Generator) -> Proposal:
-    drawn = lessons.draw(rng, blurred=rng.random() < BLURRED)
+    drawn = lessons.draw(rng, blurred=rng.random() < lessons.mix.blurred)
     known, unit = drawn.depth[np.isfinite(drawn.depth)], drawn.hologram.optics.depth_of_focus
     low, high = (float(known.min()), float(known.max())) if known.size else (0, 100 * unit)
     middle, span = (low + high) / 2, high - low + 8 * unit
@@ -46,16 +47,18 @@ def propose(scorer: Scorer, lessons: Lessons, rng: Generator) -> Proposal:
         drawn.hologram, planes, padding="far" in drawn.traits or rng.random() < 0.1
     )
     rms = drawn.hologram.rms * float(np.exp(rng.normal(0, 0.4)))
+    watched = Watched(volume)
     with mixed_precision("cpu"):
-        candidates = find_candidates(scorer, volume, rms)
+        candidates = find_candidates(scorer, watched, rms)
     amplitudes = close_ups(volume, describe(candidates)[0], rms)
     truth = torch.from_numpy(planes.index(drawn.depth))
-    return Proposal(torch.cat(candidates), amplitudes.half(), truth)
+    return Proposal(torch.cat(candidates), amplitudes.half(), watched.peaks(rms).half(), truth)
 
 
 def _inputs(rng: Generator, proposal: Proposal) -> tuple[Tensor, ...]:
     turns, flips = int(rng.integers(4)), [-1] if rng.random() < 0.5 else []
-    candidates, amplitudes, truth = (part.flip(flips).rot90(turns, (-2, -1)) for part in proposal)
+    parts = proposal.candidates, proposal.amplitudes, proposal.truth
+    candidates, amplitudes, truth = (part.flip(flips).rot90(turns, (-2, -1)) for part in parts)
     planes, cells = describe(Candidates(*candidates.split(2)))
     weight = torch.full_like(truth, min(scarcity(truth), MOST_WEIGHT)) * truth.isfinite()
     return refiner_pixels(amplitudes.float(), planes), cells, truth - planes, weight
@@ -67,6 +70,10 @@ def _choosing(log_odds: Tensor, gain: Tensor, weight: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(log_odds, (gain > 0).float(), stake)
 
 
+def rightness(error: Tensor) -> Tensor:
+    return (-error / CONFIDENCE_SCALE).exp()
+
+
 def _loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
     """`needed` is the correction that would make each plane exact, NaN where nothing is."""
     corrections, (far, vague, right) = output[:2], output[2:]
@@ -75,12 +82,12 @@ def _loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
     correcting = (errors * (needed[:2].abs() < CORRECTABLE) * weight).mean()
     (of_near, of_far), of_median = errors.detach(), needed[2].abs()
     chosen = torch.where(far > 0, of_far, of_near)
-    rightness = (-torch.where(vague > 0, of_median, chosen) / CONFIDENCE_SCALE).exp()
+    outcome = torch.where(vague > 0, of_median, chosen)
     return (
         _choosing(far, of_near - of_far, weight)
         + 0.1 * _choosing(vague, chosen - of_median, weight)
         + correcting
-        + 2 * binary_cross_entropy_with_logits(right, rightness)
+        + 2 * binary_cross_entropy_with_logits(right, rightness(outcome))
     )
 
 

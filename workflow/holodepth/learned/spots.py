@@ -1,0 +1,76 @@
+"""Where a pixel's peak stands out, choose between it, its neighbours' and the refiner's plane."""
+
+import itertools
+
+import torch
+from torch import Tensor
+
+from holodepth.learned.networks import Spotter
+
+# Times the pixel's mean over all planes. Speckle alone often reaches the first, never the second.
+NOTABLE, STRIKING = 2.4, 4.0
+DOUBTFUL = 0.8  # confidence
+SAME_PLANE = 2.0
+PIXELS_AT_ONCE = 1 << 14
+_DIRECTIONS = [step for step in itertools.product((-1, 0, 1), repeat=2) if any(step)]
+
+
+def standing_out(peaks: Tensor, settled: Tensor) -> Tensor:
+    """Flat indices of the pixels that the spotter is asked about."""
+    _, height, _, mean = peaks
+    least = mean * torch.where(settled[1] < DOUBTFUL, NOTABLE, STRIKING)
+    return (height > least.clamp_(min=1)).flatten().nonzero()[:, 0]
+
+
+def _weighted_median(values: Tensor, weights: Tensor) -> Tensor:
+    ordered, order = values.sort(0)
+    below = weights.gather(0, order).cumsum(0)
+    return ordered.gather(0, (below < below[-1] / 2).sum(0, True))[0]
+
+
+def describe_spots(peaks: Tensor, settled: Tensor, pixels: Tensor) -> tuple[Tensor, Tensor]:
+    """The three planes (option, pixel), and the spotter's inputs (pixel, SPOT_INPUTS)."""
+    rows, columns = peaks.shape[1:]
+    own, height, curvature, mean = peaks.flatten(1)[:, pixels]
+    refined, confidence, amplitude = settled.flatten(1)[:, pixels]
+
+    def ring(reach: int) -> tuple[Tensor, Tensor]:
+        """Planes and relative heights of 8 neighbours."""
+        down, across = reach * pixels.new_tensor(_DIRECTIONS).T[..., None]
+        y, x = pixels // columns + down, pixels % columns + across
+        there = y.clamp_(0, rows - 1) * columns + x.clamp_(0, columns - 1)
+        return peaks[0].take(there), (peaks[1].take(there) / height).clamp_(max=2)
+
+    rings = near, _ = ring(1), ring(2)
+    # Along a line of random phase, the pixels' peaks scatter about its plane.
+    shared = _weighted_median(
+        torch.cat([own[None], near[0]]),
+        torch.cat([torch.ones_like(own)[None], near[1].clamp(max=1).square()]),
+    )
+    options = torch.stack([refined, own, shared])
+    inputs = [
+        height.log() / 2,
+        (height / (mean + 1e-3)).log() - 1.5,
+        (curvature / height + 0.01).log() + 2,
+        (amplitude / height + 0.02).log() + 0.5,
+        confidence.logit(1e-3) / 3,
+        *((options - options.roll(1, 0)).abs() + 0.1).log() / 2,
+    ]
+    for planes, heights in rings:
+        agreeing = heights / (1 + ((planes - options[:, None]) / SAME_PLANE).square_())
+        inputs += [2 * heights.mean(0) - 1, heights.amax(0) - 1]
+        inputs += [*2 * agreeing.amax(1) - 1, *agreeing.sum(1) / 2 - 1]
+    return options, torch.stack(inputs, 1)
+
+
+def with_spots(spotter: Spotter, peaks: Tensor, settled: Tensor) -> Tensor:
+    """`settled` (plane, confidence, relative amplitude), with the peaks that are better."""
+    result = settled.flatten(1).clone()
+    for pixels in standing_out(peaks, settled).split(PIXELS_AT_ONCE):
+        options, inputs = describe_spots(peaks, settled, pixels)
+        log_errors, right = spotter(inputs).T.chunk(2)
+        best = log_errors.min(0, True).indices
+        plane, confidence = options.gather(0, best)[0], right.gather(0, best)[0].sigmoid()
+        spots = torch.stack([plane, confidence, peaks[1].take(pixels)])
+        result[:, pixels] = spots.where(best > 0, result[:, pixels])
+    return result.view_as(settled)
