@@ -210,6 +210,17 @@ def test_settings_can_be_given_on_the_command_line(tmp_path):
     assert re.search(r"^volume +15$", printed, re.MULTILINE)
 
 
+def test_a_local_run_has_no_rate_limit_unless_one_is_asked_for(tmp_path):
+    (tmp_path / "probe").write_text(
+        f"include: '{ROOT}/Snakefile'\n"
+        "onsuccess:\n    print('limited:', bool(workflow.scheduler.job_rate_limiter))\n"
+        "rule nothing:\n    shell: 'true'\n"
+    )
+    probe = configure(tmp_path), "nothing", "--snakefile", "probe"
+    assert "limited: False" in run_workflow(*probe)
+    assert "limited: True" in run_workflow(*probe, "--max-jobs-per-timespan", "3/1s")
+
+
 def test_the_demo_keeps_clear_of_committed_results():
     plan = Plan.checked(yaml.safe_load((ROOT / "workflow/demo.yaml").read_text()))
     assert Path(plan.results).parts[0] == Path(plan.work).parts[0] == "demo"

@@ -37,11 +37,6 @@ ENVIRONMENT = "../../envs/holodepth.yaml"
 THREADS = plan.config["jobs"]["threads"]
 # A local run ignores groups, but would still take the time to plan them.
 CPU_GROUP, RESULTS_GROUP = (None, None) if LOCAL_RUN in os.environ else ("cpu", "results")
-# Snakemake's default limit, 100 jobs a second, guards nothing in a local run. But it starts an
-# endless timer for each finished job, and a few thousand of those take up a whole core.
-PACE = getattr(workflow.scheduling_settings, "max_jobs_per_timespan", None)
-if LOCAL_RUN in os.environ and PACE and (PACE.max_jobs, PACE.timespan) == (100, 1):
-    workflow.scheduling_settings.max_jobs_per_timespan = None
 GPUS = int(plan.config["jobs"]["device"] == "auto")
 
 WORK, RESULTS = plan.work, plan.results
@@ -49,6 +44,14 @@ HOLOGRAM = plan.hologram("{hologram}")
 MAPS = plan.maps("{hologram}")
 DEPTHS = [plan.depth(hologram, method) for hologram in plan.samples for method in plan.methods]
 LOGS = plan.logs("{hologram}")
+
+
+onstart:
+    # Snakemake's default limit, 100 jobs a second, guards nothing in a local run. But it starts an
+    # endless timer for each finished job, and a few thousand of those take up a whole core.
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if LOCAL_RUN in os.environ and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
 
 
 wildcard_constraints:
