@@ -68,6 +68,7 @@ training:
   scorer_shards: 28
   scorer_steps: 11000
   hard_steps: 7000 # a second round, with more sparse, band-limited and far scenes
+  final_steps: 6000 # a third, between the two
   refiner_shards: 8
   refiner_steps: 8000
   spotter_steps: 3000

@@ -233,6 +233,7 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "refiner_shards": 1,
         "scorer_steps": 2,
         "hard_steps": 4,
+        "final_steps": 4,
         "spotter_steps": 4,
         "refiner_steps": 2,
     }

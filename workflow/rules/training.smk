@@ -36,7 +36,7 @@ rule fit_scorer:
         **resources.training(plan, shards=len(SCORER_SHARDS), hours=6),
         gpu=GPUS,
     params:
-        job=settings.training("scorer", steps=TRAINING["scorer_steps"], hard=False),
+        job=settings.training("scorer", steps=TRAINING["scorer_steps"], round="scorer"),
     shell:
         GPU_JOB
 
@@ -50,7 +50,19 @@ use rule fit_scorer as harden_scorer with:
     log:
         f"{WORK}/logs/training/hardened.log",
     params:
-        job=settings.training("scorer", steps=TRAINING["hard_steps"], hard=True),
+        job=settings.training("scorer", steps=TRAINING["hard_steps"], round="hard"),
+
+
+use rule fit_scorer as finish_scorer with:
+    input:
+        rules.harden_scorer.input,
+        rules.harden_scorer.output,
+    output:
+        f"{WORK}/training/final.safetensors",
+    log:
+        f"{WORK}/logs/training/final.log",
+    params:
+        job=settings.training("scorer", steps=TRAINING["final_steps"], round="final"),
 
 
 rule propose:
@@ -94,8 +106,7 @@ rule fit_refiner:
 
 use rule fit_refiner as fit_spotter with:
     input:
-        rules.fit_scorer.output,
-        rules.harden_scorer.output,
+        rules.finish_scorer.output,
         rules.fit_refiner.output,
         rules.fit_refiner.input,
     output:

@@ -97,6 +97,7 @@ properties:
       scorer_steps: { $ref: "#/$defs/count" }
       hard_steps: { $ref: "#/$defs/count" }
       spotter_steps: { $ref: "#/$defs/count" }
+      final_steps: { $ref: "#/$defs/count" }
       refiner_shards: { $ref: "#/$defs/count" }
       refiner_steps: { $ref: "#/$defs/count" }
   output:

@@ -9,7 +9,7 @@ from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
 from holodepth.learned.networks import Model, Refiner, Scorer
-from holodepth.training.lessons import Lessons
+from holodepth.training.lessons import ROUNDS, Lessons
 from holodepth.training.pool import read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
 from holodepth.training.scorer import train_scorer
@@ -37,11 +37,11 @@ def _holograms(job: Job, _checkpoint: Path) -> None:
 
 
 def _scorer(job: Job, checkpoint: Path) -> None:
-    """The inputs are the shards and, in the hard round, the first round's weights."""
+    """The inputs are the shards and the weights of all earlier rounds."""
     torch.manual_seed(0)
     shards = [path for path in job.inputs if path.suffix == ".npz"]
     scorer = _mean_scorer([path for path in job.inputs if path not in shards])
-    lessons = Lessons(read_shards(shards), job.settings["hard"])
+    lessons = Lessons(read_shards(shards), ROUNDS[job.settings["round"]])
     train_scorer(scorer, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
     _save(scorer.state_dict(), job.outputs[0])
 
@@ -49,7 +49,7 @@ def _scorer(job: Job, checkpoint: Path) -> None:
 def _proposals(job: Job, _checkpoint: Path) -> None:
     scorer, rng = _mean_scorer(job.inputs[:2]), np.random.default_rng(job.settings["shard"])
     pool = read_shards(job.inputs[2:])
-    lessons = Lessons(pool, hard=True)
+    lessons = Lessons(pool, ROUNDS["hard"]._replace(blurred=0.15))
     proposals = [propose(scorer, lessons, rng) for _ in range(len(pool) * 3 // 2)]
     stacks = (torch.stack(parts) for parts in zip(*proposals, strict=True))
     _save(dict(zip(Proposal._fields, stacks, strict=True)), job.outputs[0])
@@ -72,11 +72,11 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 def _spotter(job: Job, checkpoint: Path) -> None:
     """The last step, which also packs the three networks into one file."""
     refiner, device = Refiner(), choose_device(job.device)
-    refiner.load_state_dict(load_file(job.inputs[2]))
+    refiner.load_state_dict(load_file(job.inputs[1]))
     channels_last(refiner.to(device))
-    proposals = _read_proposals(job.inputs[3:])
+    proposals = _read_proposals(job.inputs[2:])
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
-    model = Model(_mean_scorer(job.inputs[:2]), refiner, spotter)
+    model = Model(_mean_scorer(job.inputs[:1]), refiner, spotter)
     _save(model.half().state_dict(), job.outputs[0])
 
 

@@ -15,7 +15,6 @@ from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.files.checkpoints import resume, save_checkpoint
 
 WARM_UP_STEPS = 100
-COOL_DOWN_SHARE = 0.5
 CHECKPOINT_STEPS = 250
 
 log = logging.getLogger(__name__)
@@ -46,6 +45,7 @@ def fit(
     steps: int,
     checkpoint: Path,
     device: str,
+    cool_down: float = 0.5,
     rate: float = 1e-3,
 ) -> None:
     """Minimise `loss_of(*draw(rng))`, carrying on from `checkpoint` if there is one."""
@@ -79,7 +79,7 @@ def fit(
         for matrix, weight in zip(matrices, weights, strict=True):
             assert weight.grad is not None
             matrix.grad = _as_matrix(weight.grad)
-        share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (COOL_DOWN_SHARE * steps))
+        share = min(step / WARM_UP_STEPS, 1, (steps + 1 - step) / (cool_down * steps))
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()

@@ -1,6 +1,7 @@
 """Which examples the networks see, and how much each counts."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,21 +18,33 @@ from holodepth.training.holograms import (
     reorient,
 )
 
-BLURRED = 0.3  # of hard lessons: narrowed or moved away
-SPARSE = 0.17  # of the other hard lessons, besides those that chance brings
 SPARSE_COVER = 0.12  # a scene is sparse if fewer of its pixels than this have a depth
 
 
-class Lessons:
-    """Draws from a pool evenly or, if `hard`, with more of the holograms that say least."""
+class Round(NamedTuple):
+    """How much of a round goes to the holograms that say least."""
 
-    def __init__(self, pool: list[Example], hard: bool) -> None:
-        self.hard = hard
+    blurred: float  # share of lessons that are narrowed or moved away
+    sparse: float  # share of the others, besides those that chance brings
+    most_weight: float  # of a pixel in a sparse scene
+    cool_down: float = 0.5  # share of the steps over which the rate falls to nothing
+
+
+ROUNDS = {
+    "scorer": Round(blurred=0, sparse=0, most_weight=1),
+    "hard": Round(blurred=0.3, sparse=0.17, most_weight=100),
+    "final": Round(blurred=0.14, sparse=0.08, most_weight=6, cool_down=1),
+}
+
+
+class Lessons:
+    def __init__(self, pool: list[Example], mix: Round) -> None:
+        self.mix = mix
         self._pool = pool
         self._sparse = [one for one in pool if np.isfinite(one.depth).mean() < SPARSE_COVER] or pool
 
     def draw(self, rng: Generator, blurred: bool) -> Example:
-        pool = self._sparse if self.hard and not blurred and rng.random() < SPARSE else self._pool
+        pool = self._sparse if not blurred and rng.random() < self.mix.sparse else self._pool
         example = reorient(rng, pool[rng.integers(len(pool))])
         if blurred:
             example = (moved_away if rng.random() < 0.45 else narrowed)(rng, example)

@@ -21,7 +21,6 @@ from holodepth.training.fit import fit
 from holodepth.training.lessons import Lessons, mosaic, scarcity
 from holodepth.volume.reconstruction import Reconstruction
 
-BLURRED = 0.15  # of the proposals
 CORRECTABLE = 5.0  # planes
 CONFIDENCE_SCALE = 4.0  # confidence learns the mean of exp(−error / this), in planes
 MOST_WEIGHT = 4.0  # more lets a few pixels shake the whole fit, and edges suffer
@@ -36,7 +35,7 @@ class Proposal(NamedTuple):
 
 @torch.no_grad()
 def propose(scorer: Scorer, lessons: Lessons, rng: Generator) -> Proposal:
-    drawn = lessons.draw(rng, blurred=rng.random() < BLURRED)
+    drawn = lessons.draw(rng, blurred=rng.random() < lessons.mix.blurred)
     known, unit = drawn.depth[np.isfinite(drawn.depth)], drawn.hologram.optics.depth_of_focus
     low, high = (float(known.min()), float(known.max())) if known.size else (0, 100 * unit)
     middle, span = (low + high) / 2, high - low + 8 * unit

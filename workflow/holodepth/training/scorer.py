@@ -12,7 +12,7 @@ from holodepth.learned.networks import Scorer
 from holodepth.optics import Planes
 from holodepth.training.fit import fit
 from holodepth.training.holograms import Example
-from holodepth.training.lessons import BLURRED, Lessons, mosaic, scarcity
+from holodepth.training.lessons import Lessons, mosaic, scarcity
 from holodepth.volume.reconstruction import Reconstruction
 
 RUN_LENGTHS = (64, 64, 96, 160)
@@ -67,16 +67,16 @@ def train_scorer(
     scorer: Scorer, lessons: Lessons, steps: int, checkpoint: Path, device: str
 ) -> None:
     def draw(rng: Generator) -> tuple[Tensor, ...]:
-        blurred = lessons.hard and rng.random() < BLURRED
+        blurred = rng.random() < lessons.mix.blurred
         count = int(rng.choice(BLURRED_RUN_LENGTHS if blurred else RUN_LENGTHS))
         runs = []
         for _ in range(4):
             features, truth = _run_of_planes(rng, lessons.draw(rng, blurred), count)
-            weight = scarcity(truth) if lessons.hard else 1.0
+            weight = min(scarcity(truth), lessons.mix.most_weight)
             runs.append((features, truth, torch.full(features.shape[-2:], weight)))
         return tuple(mosaic(list(images)) for images in zip(*runs, strict=True))
 
     def loss_of(features: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
         return _loss(scorer(scorer.embed(features)[None])[0], truth, weight)
 
-    fit(scorer, draw, loss_of, steps, checkpoint, device)
+    fit(scorer, draw, loss_of, steps, checkpoint, device, lessons.mix.cool_down)

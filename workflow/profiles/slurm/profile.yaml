@@ -12,6 +12,7 @@ set-resources:
   learned: *gpu
   fit_scorer: *gpu
   harden_scorer: *gpu
+  finish_scorer: *gpu
   fit_refiner: *gpu
   fit_spotter: *gpu
 
