@@ -51,10 +51,13 @@ def test_one_model_serves_other_optics_and_negative_distances(wavelength, pitch,
 
 def test_an_occluding_edge_is_found_to_about_a_pixel():
     y, x = np.mgrid[:128, :128]
-    disc, phase = np.hypot(y - 61, x - 66) < 30, np.exp(1j * np.angle(speckle((128, 128))))
-    field = propagate(np.where(disc, phase, propagate(0.8 * phase, -1.2e-3)), -0.6e-3)
-    depth = estimate_depth(field, **LENGTHS).depth[20:-20, 20:-20]
-    assert np.sum((depth < 1.2e-3) != disc[20:-20, 20:-20]) < 2 * np.pi * 30
+    disc, wrong = np.hypot(y - 61, x - 66) < 30, []
+    for seed in range(8):  # one speckle pattern gives twice the count of another
+        phase = np.exp(1j * np.angle(speckle((128, 128), seed)))
+        field = propagate(np.where(disc, phase, propagate(0.8 * phase, -1.2e-3)), -0.6e-3)
+        depth = estimate_depth(field, **LENGTHS).depth
+        wrong.append(np.sum(((depth < 1.2e-3) != disc)[20:-20, 20:-20]))
+    assert np.mean(wrong) / (2 * np.pi * 30) < 0.85  # pixels along the edge
 
 
 def test_crowded_points_each_get_their_own_depth():
