@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from holodepth.errors import InputError
+from holodepth.volume import nodes_held
 
 BASE_BYTES = 500_000_000  # Python, Numba and torch
 EXTREMES_BYTES = 16  # a pixel, measure and patch
@@ -12,7 +13,7 @@ SCAN_BUDGET = 7_600_000_000  # for volume and extremes; beyond it, measures take
 
 def volume_bytes(pixels: int, channels: int = 1) -> int:
     """Nodes, a batch of planes, and spectra padded to as much as four times the hologram."""
-    return pixels * (channels * 230 + 90)
+    return pixels * (channels * (8 * nodes_held(pixels) + 38) + 90)
 
 
 def measures_at_once(pixels: int, measures: int, patches: int) -> int:

@@ -35,19 +35,29 @@ def _shuffle(first: Any, second: Any, picks: list[int]) -> Any:
     return _builder.shuffle_vector(first, second, ir.VectorType(_INT32, WIDTH)(picks))
 
 
+def _is_vector(kind: Any) -> bool:
+    return isinstance(kind, ir.VectorType)
+
+
+def _floating(kind: Any) -> bool:
+    return isinstance(kind.element if _is_vector(kind) else kind, ir.FloatType | ir.DoubleType)
+
+
 def _as(kind: Any, value: Any) -> Any:
     """A Python number or traced value as LLVM type `kind`, broadcast if that is a vector."""
-    is_vector = isinstance(kind, ir.VectorType)
+    is_vector = _is_vector(kind)
     if not isinstance(value, Traced):
         return kind([value] * WIDTH) if is_vector else kind(value)
     if value.code.type == kind:
         return value.code
+    if _floating(value.code.type) and _is_vector(value.code.type):
+        return _builder.fptrunc(value.code, kind)
     if not is_vector:
         resize = _builder.trunc if kind.width < value.code.type.width else _builder.sext
         return resize(value.code, kind)
     if value.code.type == _MASK:
         return _builder.uitofp(value.code, kind)
-    if isinstance(value.code.type, ir.VectorType):
+    if _is_vector(value.code.type):
         return _builder.trunc(value.code, kind)
     single = _builder.insert_element(kind(None), _as(kind.element, value), _INT32(0))
     return _shuffle(single, single, [0] * WIDTH)
@@ -56,10 +66,10 @@ def _as(kind: Any, value: Any) -> Any:
 def _common(*values: Any) -> tuple[bool, list[Any]]:
     """Whether an operation on these values is on floats, and the values in its type."""
     kinds = [value.code.type for value in values if isinstance(value, Traced)]
-    kind = max(kinds, key=lambda kind: (isinstance(kind, ir.VectorType), "float" in str(kind)))
+    kind = max(kinds, key=lambda kind: (_is_vector(kind), _floating(kind)))
     if kind == _MASK:  # arithmetic on comparisons counts true as 1
         kind = ir.VectorType(ir.FloatType(), WIDTH)
-    return "float" in str(kind), [_as(kind, value) for value in values]
+    return _floating(kind), [_as(kind, value) for value in values]
 
 
 def _operator(on_floats: str, on_integers: str, reflected: bool = False) -> Any:
@@ -86,6 +96,12 @@ def _call(name: str, result: Any, *arguments: Any) -> Any:
     return _builder.call(cgutils.get_or_insert_function(_builder.module, kind, name), arguments)
 
 
+def _intrinsic(name: str, *operands: Any) -> "Traced":
+    kind = operands[0].type
+    suffix = f"v{WIDTH}{kind.element.intrinsic_name}" if _is_vector(kind) else kind.intrinsic_name
+    return Traced(_call(f"llvm.{name}.{suffix}", kind, *operands))
+
+
 class Traced:
     """A number, or a vector of WIDTH numbers, in the kernel being compiled."""
 
@@ -100,16 +116,17 @@ class Traced:
     __and__, __or__ = _operator("", "and_"), _operator("", "or_")
     __lt__, __gt__ = _comparison("<"), _comparison(">")
     __le__, __ge__ = _comparison("<="), _comparison(">=")
+    equals = _comparison("==")
 
     def __neg__(self) -> "Traced":
         return 0 - self
 
     def __abs__(self) -> "Traced":
-        return Traced(_call(f"llvm.fabs.v{WIDTH}f32", self.code.type, self.code))
+        return _intrinsic("fabs", self.code)
 
     def __pow__(self, power: float) -> "Traced":
         if power == 0.5:
-            return Traced(_call(f"llvm.sqrt.v{WIDTH}f32", self.code.type, self.code))
+            return _intrinsic("sqrt", self.code)
         if power < 1 or power != int(power):
             raise TypeError("a formula's powers must be 0.5 or positive whole numbers")
         return self if power == 1 else self * self ** (power - 1)
@@ -128,15 +145,35 @@ def where(condition: Traced, chosen: Any, otherwise: Any) -> Traced:
 
 def multiply_add(value: Traced, factor: Any, addend: Traced) -> Traced:
     """One instruction, even where the compiler would rather share the product."""
-    operands = _common(value, factor, addend)[1]
-    return Traced(_call(f"llvm.fmuladd.v{WIDTH}f32", value.code.type, *operands))
+    return _intrinsic("fmuladd", *_common(value, factor, addend)[1])
+
+
+def rounded(value: Traced) -> Traced:
+    return _intrinsic("rint", value.code)
+
+
+def unzipped(first: Traced, second: Traced) -> list[Traced]:
+    """The even and the odd lanes of two vectors laid end to end."""
+    picks = (list(range(start, 2 * WIDTH, 2)) for start in (0, 1))
+    return [Traced(_shuffle(first.code, second.code, some)) for some in picks]
+
+
+def zipped(even: Traced, odd: Traced) -> list[Traced]:
+    picks = [lane + side for lane in range(WIDTH) for side in (0, WIDTH)]
+    return [Traced(_shuffle(even.code, odd.code, some)) for some in (picks[:WIDTH], picks[WIDTH:])]
+
+
+def transposed(rows: list[Traced]) -> list[Traced]:
+    half = WIDTH // 2
+    for _ in range(half.bit_length()):
+        rows = [one for i in range(half) for one in zipped(rows[i], rows[i + half])]
+    return rows
 
 
 def pair_sums(first: Traced, second: Traced) -> Traced:
     """Sums of neighbouring lanes, across two vectors laid end to end."""
-    even, odd = (list(range(start, 2 * WIDTH, 2)) for start in (0, 1))
-    codes = first.code, second.code
-    return Traced(_shuffle(*codes, even)) + Traced(_shuffle(*codes, odd))
+    even, odd = unzipped(first, second)
+    return even + odd
 
 
 def shifted(row: list[Traced], lanes: int) -> Traced:
@@ -164,7 +201,7 @@ class Register:
     """A vector that keeps its value from one turn of a `loop` to the next."""
 
     def __init__(self, start: Any = 0.0) -> None:
-        is_vector = isinstance(start, Traced) and isinstance(start.code.type, ir.VectorType)
+        is_vector = isinstance(start, Traced) and _is_vector(start.code.type)
         self._slot = cgutils.alloca_once_value(
             _builder, (start if is_vector else vector(start)).code
         )

@@ -31,5 +31,5 @@ class StoredVolume:
         self.planes = Planes(**group.attrs["planes"])
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        for planes in spans(self.shape[0], batch_size(*self.shape[1:])):
+        for planes in spans(self.shape[0], batch_size(self.shape[1] * self.shape[2])):
             yield read_checked(self._path, self._array, planes)

@@ -10,7 +10,7 @@ from holodepth.compute.arrays import aligned_zeros
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 
 ROWS_AT_ONCE = WIDTH // 4
-COLUMNS_AT_ONCE = 4 * WIDTH  # `filter_down` needs images padded to this
+COLUMNS_AT_ONCE = 4 * WIDTH  # `filter_down` needs images at least this wide
 _ROWS_FILTERED_ACROSS = 8
 
 
@@ -35,10 +35,11 @@ def banded(matrix: csr_array, block: int) -> Banded:
 
 def filter_down(starts: Memory, weights: Memory, image: Memory, out: Memory) -> None:
     """out = matrix @ image, for a matrix in blocks of ROWS_AT_ONCE."""
-    offsets = range(0, COLUMNS_AT_ONCE, WIDTH)
+    offsets, last = range(0, COLUMNS_AT_ONCE, WIDTH), image.shape[1] - COLUMNS_AT_ONCE
     for block in lanes.loop(0, starts.shape[0]):
         start = starts.item(block)
-        for x in lanes.loop(0, image.shape[1], COLUMNS_AT_ONCE):
+        for left in lanes.loop(0, image.shape[1], COLUMNS_AT_ONCE):
+            x = lanes.where(left < last, left, last)
             sums = [[Register() for _ in range(ROWS_AT_ONCE)] for _ in offsets]
             for tap in lanes.loop(0, weights.shape[1]):
                 for offset, column in zip(offsets, sums, strict=True):

@@ -93,7 +93,8 @@ class CpuScan:
         self._seen = 0
 
     def add(self, batch: np.ndarray, gain: float) -> None:
-        batch = pad_to_multiples(batch, 1, COLUMNS_AT_ONCE)
+        if batch.shape[2] < COLUMNS_AT_ONCE:
+            batch = pad_to_multiples(batch, 1, COLUMNS_AT_ONCE)
         for half in self._wanted:
             if half not in self._halves or self._halves[half].shape[1] < len(batch):
                 height = max(slab.height(half[0]) for slab in self._slabs)

@@ -1,11 +1,9 @@
 """Layer-based holograms with occlusion."""
 
 import numpy as np
-import scipy.fft
 
-from holodepth.compute.threads import thread_count
 from holodepth.optics import DEFAULT_LAYERS, Hologram, Optics
-from holodepth.propagation import Transfer, ifft2, padded_shape, transfer_into, workspace
+from holodepth.propagation import Propagator
 
 
 def cut_into_layers(depth: np.ndarray, layers: int) -> np.ndarray:
@@ -28,7 +26,6 @@ def layered_field(
 
     `depth` takes few distinct values, the layers. The highest z is the back of the scene.
     """
-    window = depth.shape[0], depth.shape[1]
     rows, columns = np.nonzero(np.isfinite(depth))
     order = np.argsort(-depth[rows, columns], kind="stable")
     rows, columns = rows[order], columns[order]
@@ -36,42 +33,17 @@ def layered_field(
     distances = -behind.astype(np.float64)
 
     travel = max(distances[0], 0) - min(distances[-1], 0)
-    shape = padded_shape(window, optics, travel) if padding else window
-    wavelength = optics.wavelengths_in_medium[channel]
-    transfer = Transfer(surface, shape, wavelength, optics.pitch, window if padding else None)
+    hologram = Propagator(np.zeros(depth.shape, np.complex64), optics, channel, travel, padding)
 
     # The spectrum stays in the hologram's plane, so each layer is band-limited by its own distance.
-    spectrum = np.zeros(shape, np.complex64)
-    work = workspace(spectrum)
     layers = zip(distances, np.split(rows, starts[1:]), np.split(columns, starts[1:]), strict=True)
-    with scipy.fft.set_workers(thread_count()):
-        for distance, y, x in layers:
-            _add_layer(spectrum, work, transfer.at(distance), y, x, surface[y, x], occlusion)
-    return ifft2(spectrum)[: window[0], : window[1]].copy()
-
-
-def _add_layer(
-    spectrum: np.ndarray,
-    work: np.ndarray,
-    to_layer: np.ndarray,
-    y: np.ndarray,
-    x: np.ndarray,
-    light: np.ndarray,
-    occlusion: bool,
-) -> None:
-    """Add `light` at pixels (y, x) of one layer, in place of what arrives there from behind."""
-    in_place = {"norm": "forward", "overwrite_x": True}
-    # A layer touches few rows, and only those need their transforms across.
-    touched, row = np.unique(y, return_inverse=True)
-    if occlusion:
-        work = scipy.fft.ifft(transfer_into(work, spectrum, to_layer), axis=0, **in_place)
-        light = light - scipy.fft.ifft(work[touched], **in_place)[row, x]
-    change = np.zeros((len(touched), work.shape[1]), np.complex64)
-    change[row, x] = light
-    work[...] = 0
-    work[touched] = scipy.fft.fft(change, **in_place)
-    work = scipy.fft.fft(work, axis=0, **in_place)
-    spectrum += transfer_into(work, work, to_layer.conj())
+    for distance, y, x in layers:
+        touched, row = np.unique(y, return_inverse=True)
+        change = np.zeros((len(touched), depth.shape[1]), np.complex64)
+        hidden = hologram.rows_at(distance, touched)[row, x] if occlusion else 0
+        change[row, x] = surface[y, x] - hidden
+        hologram.add(distance, touched, change)
+    return hologram.field_at(0.0).copy()
 
 
 def simulate(

@@ -8,11 +8,12 @@ from holodepth.compute.device import channels_last, choose_device
 from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
-from holodepth.learned.networks import Model, Refiner, Scorer
+from holodepth.learned.networks import SECOND_FEATURES, Model, Refiner, Scorer
 from holodepth.training.lessons import ROUNDS, Lessons
 from holodepth.training.pool import read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
 from holodepth.training.scorer import train_scorer
+from holodepth.training.second_look import MIX, FirstLook, look_once, train_second_look
 from holodepth.training.spotter import train_spotter
 
 
@@ -63,6 +64,26 @@ def _read_proposals(paths: list[Path]) -> list[Proposal]:
     ]
 
 
+def _first_looks(job: Job, _checkpoint: Path) -> None:
+    scorer, rng = _mean_scorer(job.inputs[:1]), np.random.default_rng(job.settings["shard"])
+    pool = read_shards(job.inputs[1:])
+    lessons = Lessons(pool, MIX)
+    looks = (look_once(scorer, lessons, rng)._asdict() for _ in pool)
+    tensors = {f"{name}{i}": part for i, look in enumerate(looks) for name, part in look.items()}
+    _save(tensors, job.outputs[0])
+
+
+def _second_look(job: Job, checkpoint: Path) -> None:
+    looks = [
+        FirstLook(*(tensors[f"{name}{i}"] for name in FirstLook._fields))
+        for tensors in map(load_file, job.inputs[1:])
+        for i in range(len(tensors) // len(FirstLook._fields))
+    ]
+    scorer, device = _mean_scorer(job.inputs[:1]), choose_device(job.device)
+    second = train_second_look(scorer, looks, job.settings["steps"], checkpoint, device)
+    _save(second.state_dict(), job.outputs[0])
+
+
 def _refiner(job: Job, checkpoint: Path) -> None:
     proposals, device = _read_proposals(job.inputs), choose_device(job.device)
     refiner = train_refiner(proposals, job.settings["steps"], checkpoint, device)
@@ -70,19 +91,23 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 
 
 def _spotter(job: Job, checkpoint: Path) -> None:
-    """The last step, which also packs the three networks into one file."""
+    """The last step, which also packs the networks into one file."""
     refiner, device = Refiner(), choose_device(job.device)
-    refiner.load_state_dict(load_file(job.inputs[1]))
+    refiner.load_state_dict(load_file(job.inputs[2]))
     channels_last(refiner.to(device))
-    proposals = _read_proposals(job.inputs[2:])
+    proposals = _read_proposals(job.inputs[3:])
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
-    model = Model(_mean_scorer(job.inputs[:1]), refiner, spotter)
+    second_look = Scorer(SECOND_FEATURES)
+    second_look.load_state_dict(load_file(job.inputs[1]))
+    model = Model(_mean_scorer(job.inputs[:1]), second_look, refiner, spotter)
     _save(model.half().state_dict(), job.outputs[0])
 
 
 _STEPS = {
     "holograms": _holograms,
     "scorer": _scorer,
+    "first looks": _first_looks,
+    "second look": _second_look,
     "proposals": _proposals,
     "refiner": _refiner,
     "spotter": _spotter,

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,16 +11,16 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
-from torch.nn.functional import softplus
 
 from holodepth.compute.arrays import pad_to_multiples
 from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.errors import InputError
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
-from holodepth.learned.evidence import BLOCK, working_planes
-from holodepth.learned.networks import REACH, Model, Refiner, Scorer, Spotter
+from holodepth.learned.evidence import BLOCK, evidence, working_planes
+from holodepth.learned.networks import REACH, SECOND_FEATURES, Model, Refiner, Scorer, Spotter
 from holodepth.learned.peaks import Watched
+from holodepth.learned.peeling import Peeled, Surfaces, second_evidence
 from holodepth.learned.search import find_candidates
 from holodepth.learned.spots import with_spots
 from holodepth.optics import DepthMap, Hologram, Planes
@@ -31,12 +32,17 @@ SURE = 0.8
 
 @functools.lru_cache(maxsize=2)
 def _load(weights: Path, _modified: int, device: str) -> Model:
-    with torch.device("meta"):  # random weights would only be overwritten
-        model = Model(Scorer(), Refiner(), Spotter())
-    # A file from before there was a spotter borrows the one that ships.
-    spotter = {key: one for key, one in load_file(WEIGHTS).items() if key.startswith("spotter.")}
     try:
-        model.load_state_dict(spotter | load_file(weights), assign=True)
+        stored = load_file(weights)
+        has_second_look = any(key.startswith("second_look.") for key in stored)
+        with torch.device("meta"):  # random weights would only be overwritten
+            second_look = Scorer(SECOND_FEATURES) if has_second_look else None
+            model = Model(Scorer(), second_look, Refiner(), Spotter())
+        # A file from before there was a spotter borrows the one that ships.
+        shipped = {
+            key: one for key, one in load_file(WEIGHTS).items() if key.startswith("spotter.")
+        }
+        model.load_state_dict(shipped | stored, assign=True)
     except (SafetensorError, RuntimeError) as error:
         raise InputError(f"{weights}: not weights of this version's networks") from error
     channels_last(model.float().to(device))
@@ -77,18 +83,17 @@ def settle(
     return torch.stack([plane, right.sigmoid(), amplitude])
 
 
+def _model(weights: Path, hologram: Hologram) -> Model:
+    return _load(weights, weights.stat().st_mtime_ns, str(hologram.field.device))
+
+
 def _search(
-    hologram: Hologram, planes: Planes, padding: bool, weights: Path
-) -> tuple[Model, Reconstruction, Candidates, Tensor]:
-    device = str(hologram.field.device)
-    model = _load(weights, weights.stat().st_mtime_ns, device)
-    volume = Reconstruction(hologram, working_planes(hologram, planes), padding)
+    scorer: Scorer, features: Iterator[Tensor], working: Planes, wanted: Planes
+) -> Candidates:
     # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
-    spare = int((planes.z_min - volume.planes.z_min) / volume.planes.step - 1)
-    watched = Watched(volume)
-    with mixed_precision(device):
-        found = find_candidates(model.scorer, watched, hologram.rms, max(spare, 0))
-    return model, volume, found, watched.peaks(hologram.rms)
+    spare = int((wanted.z_min - working.z_min) / working.step - 1)
+    with mixed_precision(str(scorer.stem.weight.device)):
+        return find_candidates(scorer, features, working.count, max(spare, 0))
 
 
 def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Planes, int]:
@@ -103,9 +108,11 @@ def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Plane
 def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
     """The distance of every cell that surely has a surface in this range."""
     forward, searched, sign = _facing_forward(hologram, planes)
-    _, volume, candidates, _ = _search(forward, searched, True, WEIGHTS)
-    sure = candidates.log_mass[0] - softplus(candidates.total[0]) > math.log(SURE)
-    distances = sign * volume.planes.distance(candidates.plane[0][sure].double().cpu().numpy())
+    working = working_planes(forward, searched)
+    features = evidence(Reconstruction(forward, working), hologram.rms)
+    candidates = _search(_model(WEIGHTS, hologram).scorer, features, working, searched)
+    plane, probability = (field[0] for field in Surfaces.of(candidates))
+    distances = sign * working.distance(plane[probability > SURE].double().cpu().numpy())
     return distances[(distances >= planes.z_min) & (distances <= planes.z_max)]
 
 
@@ -114,7 +121,17 @@ def learned_depth(
     hologram: Hologram, planes: Planes, padding: bool = True, weights: Path | None = None
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
-    model, volume, candidates, peaks = _search(forward, searched, padding, weights or WEIGHTS)
+    model, working = _model(weights or WEIGHTS, hologram), working_planes(forward, searched)
+    volume = Reconstruction(forward, working, padding)
+    watched = Watched(volume)
+    candidates = _search(model.scorer, evidence(watched, hologram.rms), working, searched)
+    peaks = watched.peaks(hologram.rms)
+    if model.second_look:
+        peeled = Peeled(forward, working, padding, Surfaces.of(candidates))
+        candidates = _search(
+            model.second_look, second_evidence(peeled, hologram.rms), working, searched
+        )
+        del peeled
     described, (rows, columns) = describe(candidates), hologram.shape
     amplitudes = close_ups(volume, described[0], hologram.rms)
     settled = settle(model.refiner, candidates, described, amplitudes)[:, :rows, :columns]

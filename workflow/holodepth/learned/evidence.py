@@ -11,7 +11,7 @@ from holodepth.compute.arrays import Array, is_tensor, pad_to_multiples, to_nump
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 from holodepth.compute.threads import in_parallel, shares
 from holodepth.optics import Hologram, Planes
-from holodepth.propagation import fft2
+from holodepth.propagation.grid import fft2
 from holodepth.volume import Volume
 
 CELL = 4

@@ -6,6 +6,7 @@ from torch.nn.functional import layer_norm, leaky_relu_, pixel_shuffle, pixel_un
 
 from holodepth.learned.evidence import FEATURES
 
+SECOND_FEATURES = FEATURES + 2
 CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
@@ -76,10 +77,10 @@ class Level(nn.Module):
 class Scorer(nn.Module):
     """Log odds that a cell's surface lies at a plane, against there being none among the planes."""
 
-    def __init__(self) -> None:
+    def __init__(self, features: int = FEATURES) -> None:
         super().__init__()
         width = 32
-        self.stem = nn.Conv2d(2 * FEATURES, width, 4, stride=2, padding=1)
+        self.stem = nn.Conv2d(2 * features, width, 4, stride=2, padding=1)
         self.body = nn.Sequential(
             nn.Conv3d(width, width, (3, 1, 1), padding=(1, 0, 0)),
             nn.LeakyReLU(LEAK, inplace=True),
@@ -90,7 +91,7 @@ class Scorer(nn.Module):
         )
 
     def embed(self, features: Tensor) -> Tensor:
-        """(planes, FEATURES, y, x) → (planes / 2, y / 2, x / 2, width). Needs no other planes."""
+        """(planes, features, y, x) → (planes / 2, y / 2, x / 2, width). Needs no other planes."""
         pairs = features.unflatten(0, (-1, 2)).flatten(1, 2)
         pairs = pairs.contiguous(memory_format=torch.channels_last)
         return leaky_relu_(self.stem(pairs), LEAK).permute(0, 2, 3, 1)
@@ -148,6 +149,9 @@ class Spotter(nn.Sequential):
 
 
 class Model(nn.Module):
-    def __init__(self, scorer: Scorer, refiner: Refiner, spotter: Spotter) -> None:
+    def __init__(
+        self, scorer: Scorer, second_look: Scorer | None, refiner: Refiner, spotter: Spotter
+    ) -> None:
         super().__init__()
-        self.scorer, self.refiner, self.spotter = scorer, refiner, spotter
+        self.scorer, self.second_look = scorer, second_look
+        self.refiner, self.spotter = refiner, spotter

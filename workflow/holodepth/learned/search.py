@@ -1,13 +1,14 @@
 """Run the scorer over a volume of any size, in overlapping pieces."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 
 from holodepth.compute.threads import spans
 from holodepth.learned.candidates import Candidates, best_of, near_and_far, two_modes
-from holodepth.learned.evidence import BLOCK, CELL, evidence
+from holodepth.learned.evidence import BLOCK, CELL
 from holodepth.learned.networks import Scorer
-from holodepth.volume import Volume
 
 # In the scorer's own grid, whose step is 2 planes and 8 pixels. All are multiples of its coarsest.
 RUN, RUN_OVERLAP = 128, 16
@@ -46,13 +47,15 @@ def _search_run(
     return Candidates(*torch.cat(strips, 1).split(2))
 
 
-def find_candidates(scorer: Scorer, volume: Volume, rms: float, spare: int = 0) -> Candidates:
+def find_candidates(
+    scorer: Scorer, evidence: Iterable[Tensor], planes: int, spare: int = 0
+) -> Candidates:
     """The near and the far candidate of each cell. The planes must fill whole PLANE_BLOCKs.
 
     `spare` planes at each end are only context, and hold no candidate.
     """
-    count, ends = volume.shape[0] // 2, spare // 2  # in pairs of planes
-    pairs = (pair for batch in evidence(volume, rms) for pair in scorer.embed(batch).bfloat16())
+    count, ends = planes // 2, spare // 2  # in pairs of planes
+    pairs = (pair for batch in evidence for pair in scorer.embed(batch).bfloat16())
     held: list[Tensor] = []
     found, seen = None, 0
     for run, core in _pieces(count, RUN, RUN_OVERLAP):

@@ -15,7 +15,8 @@ from scipy import ndimage
 from holodepth.compute.threads import in_parallel
 from holodepth.errors import InputError
 from holodepth.optics import MAX_DISTANCE, Hologram, Optics, Planes
-from holodepth.propagation import Propagator, fft2
+from holodepth.propagation import Propagator
+from holodepth.propagation.grid import fft2
 from holodepth.units import format_length
 
 COARSE_SIDE = 300  # pixels, for the wide sweep

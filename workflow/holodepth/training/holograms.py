@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from holodepth.hologram.layers import cut_into_layers, layered_field
 from holodepth.optics import Hologram, Optics
-from holodepth.propagation import Propagator, fft2, ifft2
+from holodepth.propagation import Propagator
+from holodepth.propagation.grid import fft2, ifft2
 from holodepth.training.scenes import SIZE, log_uniform, smooth_noise, solid_scene, sparse_scene
 
 WAVELENGTH = 5e-7

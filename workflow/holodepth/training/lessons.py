@@ -8,6 +8,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from holodepth.learned.evidence import working_planes
+from holodepth.optics import Planes
 from holodepth.training.holograms import (
     RECORDING,
     Example,
@@ -17,6 +19,7 @@ from holodepth.training.holograms import (
     record,
     reorient,
 )
+from holodepth.volume.reconstruction import Reconstruction
 
 SPARSE_COVER = 0.12  # a scene is sparse if fewer of its pixels than this have a depth
 
@@ -34,6 +37,7 @@ ROUNDS = {
     "scorer": Round(blurred=0, sparse=0, most_weight=1),
     "hard": Round(blurred=0.3, sparse=0.17, most_weight=100),
     "final": Round(blurred=0.14, sparse=0.08, most_weight=6, cool_down=1),
+    "second look": Round(blurred=0.12, sparse=0.04, most_weight=6, cool_down=0.8),
 }
 
 
@@ -53,6 +57,21 @@ class Lessons:
             hologram = replace(example.hologram, field=example.hologram.field.conj())
             return replace(example, hologram=hologram, depth=-example.depth)
         return example
+
+
+def searched_volume(rng: Generator, drawn: Example) -> tuple[Reconstruction, float]:
+    """Over a range such as a user would give, and the level that amplitudes are measured by."""
+    known, unit = drawn.depth[np.isfinite(drawn.depth)], drawn.hologram.optics.depth_of_focus
+    low, high = (float(known.min()), float(known.max())) if known.size else (0, 100 * unit)
+    middle, span = (low + high) / 2, high - low + 8 * unit
+    if rng.random() < 0.06:  # a range that misses much of the scene, or all of it
+        middle += span * rng.uniform(0.5, 1.5) * rng.choice([-1, 1])
+    below, above = span * rng.uniform(0.5, 0.7, 2)
+    planes = working_planes(drawn.hologram, Planes(float(middle - below), float(middle + above), 2))
+    volume = Reconstruction(
+        drawn.hologram, planes, padding="far" in drawn.traits or rng.random() < 0.1
+    )
+    return volume, drawn.hologram.rms * float(np.exp(rng.normal(0, 0.4)))
 
 
 def scarcity(truth: Tensor) -> float:

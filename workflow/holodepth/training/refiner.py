@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
@@ -12,14 +11,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from holodepth.compute.device import mixed_precision
 from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.estimate import close_ups, refiner_pixels
-from holodepth.learned.evidence import working_planes
+from holodepth.learned.evidence import evidence
 from holodepth.learned.networks import Refiner, Scorer
 from holodepth.learned.peaks import Watched
 from holodepth.learned.search import find_candidates
-from holodepth.optics import Planes
 from holodepth.training.fit import fit
-from holodepth.training.lessons import Lessons, mosaic, scarcity
-from holodepth.volume.reconstruction import Reconstruction
+from holodepth.training.lessons import Lessons, mosaic, scarcity, searched_volume
 
 CORRECTABLE = 5.0  # planes
 CONFIDENCE_SCALE = 4.0  # confidence learns the mean of exp(−error / this), in planes
@@ -36,22 +33,12 @@ class Proposal(NamedTuple):
 @torch.no_grad()
 def propose(scorer: Scorer, lessons: Lessons, rng: Generator) -> Proposal:
     drawn = lessons.draw(rng, blurred=rng.random() < lessons.mix.blurred)
-    known, unit = drawn.depth[np.isfinite(drawn.depth)], drawn.hologram.optics.depth_of_focus
-    low, high = (float(known.min()), float(known.max())) if known.size else (0, 100 * unit)
-    middle, span = (low + high) / 2, high - low + 8 * unit
-    if rng.random() < 0.06:  # a range that misses much of the scene, or all of it
-        middle += span * rng.uniform(0.5, 1.5) * rng.choice([-1, 1])
-    below, above = span * rng.uniform(0.5, 0.7, 2)
-    planes = working_planes(drawn.hologram, Planes(float(middle - below), float(middle + above), 2))
-    volume = Reconstruction(
-        drawn.hologram, planes, padding="far" in drawn.traits or rng.random() < 0.1
-    )
-    rms = drawn.hologram.rms * float(np.exp(rng.normal(0, 0.4)))
+    volume, rms = searched_volume(rng, drawn)
     watched = Watched(volume)
     with mixed_precision("cpu"):
-        candidates = find_candidates(scorer, watched, rms)
+        candidates = find_candidates(scorer, evidence(watched, rms), volume.planes.count)
     amplitudes = close_ups(volume, describe(candidates)[0], rms)
-    truth = torch.from_numpy(planes.index(drawn.depth))
+    truth = torch.from_numpy(volume.planes.index(drawn.depth))
     return Proposal(torch.cat(candidates), amplitudes.half(), watched.peaks(rms).half(), truth)
 
 

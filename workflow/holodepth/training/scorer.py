@@ -1,5 +1,6 @@
 """Teach the scorer where each cell's surface lies in a short run of planes, if anywhere."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from holodepth.learned.networks import Scorer
 from holodepth.optics import Planes
 from holodepth.training.fit import fit
 from holodepth.training.holograms import Example
-from holodepth.training.lessons import Lessons, mosaic, scarcity
+from holodepth.training.lessons import Lessons, Round, mosaic, scarcity
 from holodepth.volume.reconstruction import Reconstruction
 
 RUN_LENGTHS = (64, 64, 96, 160)
@@ -21,7 +22,8 @@ BLURRED_RUN_LENGTHS = (48, 48, 64, 96)
 DISTANCE_WEIGHT = 0.08
 
 
-def _run_of_planes(rng: Generator, example: Example, count: int) -> tuple[Tensor, Tensor]:
+def run_of_planes(rng: Generator, example: Example, count: int) -> tuple[Planes, bool, float]:
+    """Planes near a surface, whether to pad, and the level that amplitudes are measured by."""
     hologram, known = example.hologram, example.depth[np.isfinite(example.depth)]
     far = "far" in example.traits
     distance = float(known.mean()) if far and known.size else 0
@@ -33,11 +35,9 @@ def _run_of_planes(rng: Generator, example: Example, count: int) -> tuple[Tensor
     )
     start = some - rng.uniform(-0.02, 1.02) * count * step
     planes = Planes(start, start + count * step, count)
-    volume = Reconstruction(hologram, planes, padding=far or rng.random() < 0.12)
+    padding = far or rng.random() < 0.12
     # A patch of a large hologram may be far brighter or darker than the whole.
-    rms = hologram.rms * float(np.exp(rng.normal(0, 0.6)))
-    features = torch.cat([part.bfloat16() for part in evidence(volume, rms)])
-    return features, torch.from_numpy(planes.index(example.depth))
+    return planes, padding, hologram.rms * float(np.exp(rng.normal(0, 0.6)))
 
 
 def _loss(scores: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
@@ -63,20 +63,40 @@ def _loss(scores: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
     return (whether + weight * (where + DISTANCE_WEIGHT * distance)).mean()
 
 
-def train_scorer(
-    scorer: Scorer, lessons: Lessons, steps: int, checkpoint: Path, device: str
+def fit_to_runs(
+    scorer: Scorer,
+    draw_run: Callable[[Generator, bool, int], tuple[Tensor, Tensor]],
+    mix: Round,
+    steps: int,
+    checkpoint: Path,
+    device: str,
 ) -> None:
+    """`draw_run(rng, blurred, count)` gives the features of `count` planes, and the true planes."""
+
     def draw(rng: Generator) -> tuple[Tensor, ...]:
-        blurred = rng.random() < lessons.mix.blurred
+        blurred = rng.random() < mix.blurred
         count = int(rng.choice(BLURRED_RUN_LENGTHS if blurred else RUN_LENGTHS))
         runs = []
         for _ in range(4):
-            features, truth = _run_of_planes(rng, lessons.draw(rng, blurred), count)
-            weight = min(scarcity(truth), lessons.mix.most_weight)
+            features, truth = draw_run(rng, blurred, count)
+            weight = min(scarcity(truth), mix.most_weight)
             runs.append((features, truth, torch.full(features.shape[-2:], weight)))
         return tuple(mosaic(list(images)) for images in zip(*runs, strict=True))
 
     def loss_of(features: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
         return _loss(scorer(scorer.embed(features)[None])[0], truth, weight)
 
-    fit(scorer, draw, loss_of, steps, checkpoint, device, lessons.mix.cool_down)
+    fit(scorer, draw, loss_of, steps, checkpoint, device, mix.cool_down)
+
+
+def train_scorer(
+    scorer: Scorer, lessons: Lessons, steps: int, checkpoint: Path, device: str
+) -> None:
+    def draw_run(rng: Generator, blurred: bool, count: int) -> tuple[Tensor, Tensor]:
+        example = lessons.draw(rng, blurred)
+        planes, padding, rms = run_of_planes(rng, example, count)
+        volume = Reconstruction(example.hologram, planes, padding)
+        features = torch.cat([part.bfloat16() for part in evidence(volume, rms)])
+        return features, torch.from_numpy(planes.index(example.depth))
+
+    fit_to_runs(scorer, draw_run, lessons.mix, steps, checkpoint, device)

@@ -2,7 +2,7 @@
 
 Along z a field holds only the axial frequencies of its plane waves, a narrow band. Planes that
 are closer than that band needs are weighted sums of a few of them, the nodes, to float32
-precision. At the paper's geometry 64 planes take 24 transforms.
+precision. At the paper's geometry 32 planes take 16 transforms.
 """
 
 import functools
@@ -10,7 +10,6 @@ import functools
 import numpy as np
 
 TOLERANCE = 4e-7  # worst error of any plane wave, relative to its amplitude
-MAX_RUN = 512
 
 
 @functools.lru_cache(maxsize=1024)
@@ -39,7 +38,7 @@ def nodes_and_weights(count: int, half_band: float) -> tuple[np.ndarray, np.ndar
 def run_length(count: int, half_band: float, batch: int, most_nodes: int) -> int:
     """The longest run of planes, in whole batches, that `most_nodes` nodes can serve."""
     length = batch
-    while length < min(count, MAX_RUN):
+    while length < count:
         if len(nodes_and_weights(2 * length, half_band)[0]) > most_nodes:
             break
         length *= 2

@@ -11,11 +11,10 @@ from holodepth.compute.threads import in_parallel, spans, thread_count
 from holodepth.optics import Hologram, Planes
 from holodepth.progress import tracked
 from holodepth.propagation import Propagator
-from holodepth.volume import batch_size
+from holodepth.volume import batch_size, nodes_held
 from holodepth.volume.interpolation import nodes_and_weights, run_length
 
 FFT_PIXELS_AT_ONCE = 40_000_000
-MAX_NODES = 24  # more save transforms, but every plane reads them all
 WIDEST_VECTOR = 16
 
 
@@ -33,6 +32,8 @@ class Reconstruction:
     Without `padding` this is the paper's equation 1 as printed, and light wraps round the edges.
     """
 
+    longest_run = 512
+
     def __init__(self, hologram: Hologram, planes: Planes, padding: bool = True) -> None:
         self.shape = (planes.count, *hologram.shape)
         self.planes = planes
@@ -41,31 +42,34 @@ class Reconstruction:
             Propagator(field / self.scale, hologram.optics, channel, planes.farthest, padding)
             for channel, field in enumerate(hologram.field)
         ]
-        self._field = hologram.field
+        self._field, self._batch = hologram.field, batch_size(math.prod(hologram.shape))
 
     def __iter__(self) -> Iterator[Array]:
-        batch = batch_size(*self.shape[1:])
-        return iter(
-            tracked(self._batches(batch), "refocusing", "batch", -(-self.shape[0] // batch))
-        )
+        count = -(-self.shape[0] // self._batch)
+        return iter(tracked(self._batches(self._batch), "refocusing", "batch", count))
 
     def _batches(self, batch: int) -> Iterator[Array]:
-        from holodepth.volume.blend import blend  # Numba is slow to load, and sampling needs none
+        from holodepth.volume.blend import blend  # Numba is slow to load
 
         _, rows, columns = self.shape
-        runs, width = self.runs(MAX_NODES), round_up(columns, WIDEST_VECTOR)
+        runs, width = self.runs(nodes_held(rows * columns)), round_up(columns, WIDEST_VECTOR)
         most = max(len(run.distances) for run in runs)
         fields = self.zeros((len(self.channels), most, rows, 2 * width))
         amplitude = self.zeros((batch, rows, width))
-        for _, distances, weights in runs:
+        for run in runs:
+            _, distances, weights = run
+            self.prepare(run)
             self.refocus(self.channels, distances, fields)
             for part in spans(len(weights), batch):
                 blend(weights[part], fields[:, : len(distances)], self.scale, amplitude)
                 yield amplitude[: part.stop - part.start, :, :columns]
 
+    def prepare(self, run: Run) -> None:
+        """A subclass may change the hologram here, before these planes are computed."""
+
     def runs(self, most_nodes: int) -> list[Run]:
         count, half_band, runs = self.planes.count, self._half_band(), []
-        length = run_length(count, half_band, batch_size(*self.shape[1:]), most_nodes)
+        length = run_length(min(count, self.longest_run), half_band, self._batch, most_nodes)
         for planes in spans(count, length):
             nodes, weights = nodes_and_weights(planes.stop - planes.start, half_band)
             runs.append(Run(planes, self.planes.distance(planes.start + nodes), weights))
@@ -94,7 +98,7 @@ class Reconstruction:
         def refocus(index: tuple[int, ...]) -> None:
             channel, node = channels[index[0]], index[1]
             carrier = sum(channel.transfer.fz_range) / 2
-            field = channel.field_at(float(distances[node]), carrier, thread_count() // at_once)
-            target[index[0], node, :, :columns] = field
+            out = target[index[0], node, :, :columns]
+            channel.field_at(float(distances[node]), carrier, thread_count() // at_once, out)
 
         in_parallel(refocus, np.ndindex(len(channels), len(distances)), at_once)

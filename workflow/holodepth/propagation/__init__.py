@@ -1,0 +1,76 @@
+"""The angular spectrum method: a spectrum times the transfer function, transformed back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from holodepth.compute.arrays import Array, is_tensor
+from holodepth.compute.threads import thread_count
+from holodepth.optics import Optics
+from holodepth.propagation.grid import fft2, pad, padded_shape, workspace
+from holodepth.propagation.library import LibrarySteps
+from holodepth.propagation.transfer import Transfer
+
+COMPILED_FROM = 200_000  # pixels; below, loading Numba takes longer than it saves
+
+
+def _steps(spectrum: Array, transfer: Transfer) -> Any:
+    if not is_tensor(spectrum) and spectrum.size >= COMPILED_FROM:
+        from holodepth.propagation.compiled import CompiledSteps
+        from holodepth.propagation.fourier import factors
+
+        if all(map(factors, spectrum.shape)):
+            return CompiledSteps(spectrum, transfer)
+    return LibrarySteps(spectrum, transfer)
+
+
+class Propagator:
+    """One channel of a hologram, transformed once and then refocused to any distance."""
+
+    def __init__(
+        self, field: Array, optics: Optics, channel: int, farthest: float, padding: bool = True
+    ) -> None:
+        self._window = field.shape[0], field.shape[1]
+        self.shape = padded_shape(self._window, optics, farthest) if padding else self._window
+        wavelength = optics.wavelengths_in_medium[channel]
+        window = self._window if padding else None
+        spectrum = fft2(pad(field, self.shape), thread_count())
+        self._like = spectrum[:0, :0] * 0
+        self.transfer = Transfer(self._like, self.shape, wavelength, optics.pitch, window)
+        self._steps = _steps(spectrum, self.transfer)
+        self._rooms: list[Array] = []
+
+    def field_at(
+        self, distance: float, carrier: float = 0.0, threads: int = 1, out: Array = None
+    ) -> Array:
+        """Less a plane wave of axial frequency `carrier`. Lay `out` out like a `workspace`."""
+        out = workspace(self._like, *self._window) if out is None else out
+        with self._room() as room:
+            self._steps.refocus(distance, carrier, np.arange(len(out)), out, room, threads)
+        return out
+
+    def rows_at(self, distance: float, rows: np.ndarray) -> Array:
+        """Some rows of the field, in ascending order. They cost less than all."""
+        out = workspace(self._like, len(rows), self._window[1])
+        with self._room() as room:
+            self._steps.refocus(distance, 0.0, rows, out, room, thread_count())
+        return out
+
+    def add(self, distance: float, rows: np.ndarray, light: Array) -> None:
+        """Add what refocuses to `light` in these rows, and to darkness in the rest."""
+        padded = workspace(self._like, len(rows), self.shape[1])
+        padded[:, : self._window[1]] = light
+        with self._room() as room:
+            self._steps.add(distance, rows, padded, room, thread_count())
+
+    @contextmanager
+    def _room(self) -> Iterator[Array]:
+        """Scratch space, kept for the next call. Threads may call at once."""
+        try:
+            room = self._rooms.pop()
+        except IndexError:
+            room = workspace(self._like, *self.shape)
+        yield room
+        self._rooms.append(room)
