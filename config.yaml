@@ -69,6 +69,8 @@ training:
   scorer_steps: 11000
   hard_steps: 7000 # a second round, with more sparse, band-limited and far scenes
   final_steps: 6000 # a third, between the two
+  second_look_shards: 16 # of the scorer's
+  second_look_steps: 4500
   refiner_shards: 8
   refiner_steps: 8000
   spotter_steps: 3000

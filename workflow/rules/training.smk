@@ -1,6 +1,7 @@
 TRAINING = plan.config["training"]
 SHARD = f"{WORK}/training/holograms-{{shard}}.npz"
 PROPOSALS = f"{WORK}/training/proposals-{{shard}}.safetensors"
+LOOKS = f"{WORK}/training/looks-{{shard}}.safetensors"
 # The refiner learns from what the scorer makes of scenes that it has not seen.
 SCORER_SHARDS = range(TRAINING["scorer_shards"])
 REFINER_SHARDS = [SCORER_SHARDS.stop + shard for shard in range(TRAINING["refiner_shards"])]
@@ -65,6 +66,37 @@ use rule fit_scorer as finish_scorer with:
         job=settings.training("scorer", steps=TRAINING["final_steps"], round="final"),
 
 
+rule look_once:
+    input:
+        rules.finish_scorer.output,
+        SHARD,
+    output:
+        LOOKS,
+    log:
+        f"{WORK}/logs/training/looks-{{shard}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources.training(plan, shards=4, hours=0.2),
+    params:
+        job=settings.training("first looks"),
+    shell:
+        JOB
+
+
+use rule fit_scorer as fit_second_look with:
+    input:
+        rules.finish_scorer.output,
+        expand(LOOKS, shard=SCORER_SHARDS[: TRAINING["second_look_shards"]]),
+    output:
+        f"{WORK}/training/second-look.safetensors",
+    log:
+        f"{WORK}/logs/training/second-look.log",
+    params:
+        job=settings.training("second look", steps=TRAINING["second_look_steps"]),
+
+
 rule propose:
     input:
         rules.fit_scorer.output,
@@ -107,6 +139,7 @@ rule fit_refiner:
 use rule fit_refiner as fit_spotter with:
     input:
         rules.finish_scorer.output,
+        rules.fit_second_look.output,
         rules.fit_refiner.output,
         rules.fit_refiner.input,
     output:

@@ -98,6 +98,8 @@ properties:
       hard_steps: { $ref: "#/$defs/count" }
       spotter_steps: { $ref: "#/$defs/count" }
       final_steps: { $ref: "#/$defs/count" }
+      second_look_shards: { $ref: "#/$defs/count" }
+      second_look_steps: { $ref: "#/$defs/count" }
       refiner_shards: { $ref: "#/$defs/count" }
       refiner_steps: { $ref: "#/$defs/count" }
   output:

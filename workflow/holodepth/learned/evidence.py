@@ -24,6 +24,7 @@ USUAL_STEP = 0.75
 TRAINED_STEPS = (0.4, 0.95)
 MIN_BANDWIDTH = 0.08
 MAX_PLANES = 2048
+CACHED_VALUES = 1 << 21
 
 # The power of amplitude that each term scales with, and its logarithm's rough centre and spread.
 _DEGREES = (0, 2, 2, 2, 1, 2, 4, -1)
@@ -78,8 +79,13 @@ def working_planes(hologram: Hologram, planes: Planes) -> Planes:
     return Planes(middle - span / 2, middle + span / 2, count)
 
 
+def in_cache(one: torch.Tensor, count: int, group: int = 1) -> int:
+    """How many groups of tensors like `one` to work on at once: on a GPU, all `count`."""
+    return max(CACHED_VALUES // (group * one.numel()), 1) if one.is_cpu else count
+
+
 def evidence(volume: Volume, rms: float) -> Iterator[torch.Tensor]:
-    """Features (planes, FEATURES, rows / CELL, columns / CELL) of each batch, in whole BLOCKs."""
+    """Features (planes, FEATURES, rows / CELL, columns / CELL) in even groups, in whole BLOCKs."""
     before = None
     for batch in volume:
         batch = pad_to_multiples(batch, BLOCK, BLOCK)
@@ -88,7 +94,7 @@ def evidence(volume: Volume, rms: float) -> Iterator[torch.Tensor]:
             means, before = _cell_means(batch / rms, before / rms), batch[-1].clone()
         else:
             means, before = _compiled_cell_means(batch, before, rms), batch[-1].copy()
-        yield _logarithms(means)
+        yield from map(_logarithms, means.split(2 * in_cache(means[0], len(means), 2)))
 
 
 def _logarithms(means: torch.Tensor) -> torch.Tensor:

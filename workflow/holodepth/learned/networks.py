@@ -1,10 +1,13 @@
 """A 3-D U-Net that scores planes, a 2-D one that settles each pixel, and a judge of peaks."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, leaky_relu_, pixel_shuffle, pixel_unshuffle
 
-from holodepth.learned.evidence import FEATURES
+from holodepth.compute.threads import spans
+from holodepth.learned.evidence import FEATURES, in_cache
 
 SECOND_FEATURES = FEATURES + 2
 CANDIDATES = 2
@@ -12,6 +15,10 @@ REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
 SPOT_INPUTS = 24
 LEAK = 0.1
+
+
+def _precision(like: Tensor) -> torch.dtype:
+    return torch.bfloat16 if torch.is_autocast_enabled(like.device.type) else torch.float32
 
 
 class Residual(nn.Module):
@@ -75,14 +82,14 @@ class Level(nn.Module):
 
 
 class Scorer(nn.Module):
-    """Log odds that a cell's surface lies at a plane, against there being none among the planes."""
+    """Gives the `log_odds` that a cell's surface lies at a plane, against there being none."""
 
     def __init__(self, features: int = FEATURES) -> None:
         super().__init__()
         width = 32
         self.stem = nn.Conv2d(2 * features, width, 4, stride=2, padding=1)
         self.body = nn.Sequential(
-            nn.Conv3d(width, width, (3, 1, 1), padding=(1, 0, 0)),
+            nn.Conv3d(width, width, (3, 1, 1)),
             nn.LeakyReLU(LEAK, inplace=True),
             Level(3, [width, 48, 64, 80]),
             nn.Conv3d(width, width, (1, 3, 3), padding=(0, 1, 1)),
@@ -93,19 +100,39 @@ class Scorer(nn.Module):
     def embed(self, features: Tensor) -> Tensor:
         """(planes, features, y, x) → (planes / 2, y / 2, x / 2, width). Needs no other planes."""
         pairs = features.unflatten(0, (-1, 2)).flatten(1, 2)
-        pairs = pairs.contiguous(memory_format=torch.channels_last)
+        pairs = pairs.to(_precision(pairs), memory_format=torch.channels_last)
         return leaky_relu_(self.stem(pairs), LEAK).permute(0, 2, 3, 1)
 
-    def forward(self, embedded: Tensor) -> Tensor:
-        """(batch, planes / 2, y / 2, x / 2, width) → (batch, planes, y, x)."""
-        batch, planes, rows, _, _ = embedded.shape
-        x = embedded.permute(0, 4, 1, 2, 3)
-        x = x if torch.is_autocast_enabled(x.device.type) else x.float()
-        for layer in self.body:  # unlike calling it, lets go of each large tensor once it is used
-            x = layer(x)
-        folded = x.unflatten(1, (2, 2, 2))
-        scores = folded.permute(0, 4, 1, 5, 2, 6, 3).reshape(batch, 2 * planes, 2 * rows, -1)
-        return 4 * scores.float() - 6  # starts near the prior, with room for sharp peaks
+    def forward(self, embedded: Sequence[Tensor]) -> Tensor:
+        """planes / 2 of (y / 2, x / 2, width) → (planes, y, x).
+
+        The finest level goes a few planes at a time, which keeps its tensors in the cache.
+        """
+        along, leak, level, *head = self.body
+        halve, *inner, double = level.get_submodule("path").children()
+        nothing = torch.zeros_like(embedded[0])
+        padded, count = [nothing, *embedded, nothing], len(embedded)
+        at_once = count if torch.is_grad_enabled() else 2 * in_cache(nothing, count, 2)
+        fine = []
+        for some in spans(count, at_once):
+            x = torch.stack(padded[some.start : some.stop + 2]).to(_precision(nothing))
+            fine.append(leak(along(x[None].movedim(-1, 1))))
+        coarse = torch.cat([halve(x) for x in fine], 2)
+        for layer in inner:
+            coarse = layer(coarse)
+        scores = []
+        for x in coarse.split(at_once // 2, 2):
+            x = double(x) + fine.pop(0)
+            for layer in head:
+                x = layer(x)
+            folded = x[0].unflatten(0, (2, 2, 2))
+            scores.append(folded.permute(3, 0, 4, 1, 5, 2).flatten(4).flatten(2, 3).flatten(0, 1))
+        return torch.cat(scores)
+
+
+def log_odds(scores: Tensor) -> Tensor:
+    """Of the scorer's output. They start near the prior, with room for sharp peaks."""
+    return 4 * scores.float() - 6
 
 
 class Refiner(nn.Module):

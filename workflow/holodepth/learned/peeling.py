@@ -88,4 +88,4 @@ def second_evidence(volume: Peeled, rms: float) -> Iterator[Tensor]:
         past = (here[:, None, None, None] - plane).div_(PEAK_WIDTH).clamp_(-1, 1)
         side = (past * probability).sum(1, keepdim=True)
         peak = past.abs_().sub_(1).mul_(-4 * probability.sqrt()).sum(1, keepdim=True)
-        yield torch.cat([features, peak, side], 1)
+        yield torch.cat([part.bfloat16() for part in (features, peak, side)], 1)

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from holodepth.compute.threads import spans
 from holodepth.learned.candidates import Candidates, best_of, near_and_far, two_modes
-from holodepth.learned.evidence import BLOCK, CELL
-from holodepth.learned.networks import Scorer
+from holodepth.learned.evidence import BLOCK, CELL, in_cache
+from holodepth.learned.networks import Scorer, log_odds
 
 # In the scorer's own grid, whose step is 2 planes and 8 pixels. All are multiples of its coarsest.
 RUN, RUN_OVERLAP = 128, 16
@@ -40,9 +40,11 @@ def _search_run(
     for down, down_core in _pieces(rows, size, TILE_OVERLAP):
         tiles = []
         for across, across_core in _pieces(columns, size, TILE_OVERLAP):
-            scores = scorer(torch.stack([pair[down, across] for pair in embedded])[None])[0]
+            scores = scorer([pair[down, across] for pair in embedded])
             scores = scores[:, _cells_within(down, down_core), _cells_within(across, across_core)]
-            tiles.append(torch.cat(two_modes(scores, core, first_plane)))
+            bands = scores.split(in_cache(scores[:, 0], scores.shape[1], 2), 1)
+            found = [torch.cat(two_modes(log_odds(band), core, first_plane)) for band in bands]
+            tiles.append(torch.cat(found, 1))
         strips.append(torch.cat(tiles, 2))
     return Candidates(*torch.cat(strips, 1).split(2))
 

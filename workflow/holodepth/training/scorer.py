@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from holodepth.learned.evidence import CELL, TRAINED_STEPS, evidence, focal_depth
-from holodepth.learned.networks import Scorer
+from holodepth.learned.networks import Scorer, log_odds
 from holodepth.optics import Planes
 from holodepth.training.fit import fit
 from holodepth.training.holograms import Example
@@ -84,7 +84,7 @@ def fit_to_runs(
         return tuple(mosaic(list(images)) for images in zip(*runs, strict=True))
 
     def loss_of(features: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
-        return _loss(scorer(scorer.embed(features)[None])[0], truth, weight)
+        return _loss(log_odds(scorer(scorer.embed(features).unbind())), truth, weight)
 
     fit(scorer, draw, loss_of, steps, checkpoint, device, mix.cool_down)
 

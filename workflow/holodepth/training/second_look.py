@@ -61,9 +61,7 @@ def _run(rng: Generator, look: FirstLook, count: int) -> tuple[Tensor, Tensor]:
     )
     planes, padding, rms = run_of_planes(rng, example, count)
     volume = Peeled(hologram, planes, padding, Surfaces(planes.index(distance), probability))
-    return torch.cat([part.bfloat16() for part in second_evidence(volume, rms)]), planes.index(
-        depth
-    )
+    return torch.cat(list(second_evidence(volume, rms))), planes.index(depth)
 
 
 def _widened(scorer: Scorer) -> Scorer:

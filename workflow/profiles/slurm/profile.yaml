@@ -13,6 +13,7 @@ set-resources:
   fit_scorer: *gpu
   harden_scorer: *gpu
   finish_scorer: *gpu
+  fit_second_look: *gpu
   fit_refiner: *gpu
   fit_spotter: *gpu
 
