@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import yaml
 
+from holodepth.learned import WEIGHTS
 from holodepth.optics import Hologram, Optics, Planes
 
 ROOT = Path(__file__).parents[1]
@@ -120,3 +121,12 @@ def run_workflow(folder, *options, succeeds=True, env=None):
     )
     assert (done.returncode == 0) == succeeds, done.stdout[-4000:]
     return done.stdout
+
+
+def one_look_weights(folder):
+    """The shipped weights as 0.3.0 stored them, without the second look."""
+    from safetensors.numpy import load_file, save_file
+
+    kept = {key: one for key, one in load_file(WEIGHTS).items() if "second_look" not in key}
+    save_file(kept, folder / "one-look")
+    return folder / "one-look"

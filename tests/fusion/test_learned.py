@@ -10,6 +10,7 @@ from helpers import (
     Held,
     error_in_planes,
     hologram,
+    one_look_weights,
     propagate,
     speckle,
     two_cards,
@@ -109,8 +110,9 @@ def test_tiles_and_runs_leave_no_seams(monkeypatch):
     assert error_in_planes(tiled.depth, truth) < 0.1
 
 
-def test_compiled_and_tensor_evidence_agree():
-    volume = abs(speckle((32, 70, 100)))
+@pytest.mark.parametrize("shape", [(70, 100), (64, 128), (9, 13)])
+def test_compiled_and_tensor_evidence_agree(shape):
+    volume = abs(speckle((32, *shape)))
     compiled, tensors = (
         torch.cat(list(evidence(Held(one), 1.4))) for one in (volume, torch.from_numpy(volume))
     )
@@ -138,6 +140,12 @@ def test_the_weights_are_small_and_a_pickle_is_refused(tmp_path):
     torch.save({}, tmp_path / "pickle")
     with pytest.raises(InputError, match="not weights"):
         learned_depth(hologram(two_cards()[0]), PLANES, weights=tmp_path / "pickle")
+
+
+def test_weights_from_before_the_second_look_still_open(tmp_path):
+    field, truth = two_cards()
+    depth = learned_depth(hologram(field), PLANES, weights=one_look_weights(tmp_path)).depth
+    assert error_in_planes(depth, truth) < 0.25
 
 
 def test_weights_from_before_the_spotter_still_open(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import Array, is_tensor, pad_to_multiples, to_numpy
+from holodepth.compute.arrays import Array, is_tensor, pad_to_multiples, round_up, to_numpy
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 from holodepth.compute.threads import in_parallel, shares
 from holodepth.optics import Hologram, Planes
@@ -88,7 +88,6 @@ def evidence(volume: Volume, rms: float) -> Iterator[torch.Tensor]:
     """Features (planes, FEATURES, rows / CELL, columns / CELL) in even groups, in whole BLOCKs."""
     before = None
     for batch in volume:
-        batch = pad_to_multiples(batch, BLOCK, BLOCK)
         before = batch[1] if before is None else before
         if is_tensor(batch):
             means, before = _cell_means(batch / rms, before / rms), batch[-1].clone()
@@ -110,44 +109,68 @@ def _logarithms(means: torch.Tensor) -> torch.Tensor:
 
 
 def _cell_means(batch: torch.Tensor, before: torch.Tensor) -> torch.Tensor:
+    batch, before = (pad_to_multiples(one, BLOCK, BLOCK) for one in (batch, before))
     padded = torch.nn.functional.pad(batch, (1, 0, 1, 0), mode="replicate")
     earlier = torch.cat([before[None], batch[:-1]])
     terms = _terms(batch, padded[:, 1:, :-1], padded[:, :-1, 1:], padded[:, :-1, :-1], earlier)
     return torch.stack([torch.nn.functional.avg_pool2d(term, CELL) for term in terms], 1)
 
 
+def body_and_tail(images: np.ndarray, multiple: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that fill whole multiples, and the rest padded to one: only those are copied."""
+    whole = images.shape[-1] // multiple * multiple
+    return images[..., :whole], pad_to_multiples(images[..., whole:], 1, multiple)
+
+
 def _compiled_cell_means(batch: np.ndarray, before: np.ndarray, rms: float) -> torch.Tensor:
-    count, rows, columns = batch.shape
-    means = np.empty((count, FEATURES, rows // CELL, columns // CELL), np.float32)
+    cells = (round_up(size, BLOCK) // CELL for size in before.shape)
+    means = np.empty((len(batch), FEATURES, *cells), np.float32)
     average, gain = lanes.kernel(_average_cells), np.float32(1 / rms)
 
     def work(planes: slice) -> None:
         for i in range(planes.start, planes.stop):
-            average(batch[i], batch[i - 1] if i else before, gain, means[i])
+            here, earlier = batch[i], batch[i - 1] if i else before
+            average(here, body_and_tail(here, BLOCK), body_and_tail(earlier, BLOCK), gain, means[i])
 
-    in_parallel(work, shares(count))
+    in_parallel(work, shares(len(batch)))
     return torch.from_numpy(means)
 
 
-def _average_cells(plane: Memory, before: Memory, gain: Traced, means: Memory) -> None:
+def _average_cells(
+    plane: Memory, parts: list[Memory], parts_before: list[Memory], gain: Traced, means: Memory
+) -> None:
+    last, starts = plane.shape[0] - 1, (0, parts[0].shape[1])
     for cell_y in lanes.loop(0, means.shape[1]):
         top = cell_y * CELL
         rows = [lanes.where(top > 0, top - 1, 0)] + [top + dy for dy in range(CELL)]
-        earlier = [Register(plane.item(y, 0) * gain) for y in rows]
-        for cell_x in lanes.loop(0, means.shape[2], WIDTH):
-            columns = []
-            for part in range(CELL):
-                x = cell_x * CELL + part * WIDTH
-                here = [plane[y, x] * gain for y in rows]
-                left = []
-                for kept, row in zip(earlier, here, strict=True):
-                    left.append(lanes.shifted([kept.value, row], 1))
-                    kept.value = row
-                by_row = [
-                    _terms(here[i], left[i], here[i - 1], left[i - 1], before[rows[i], x] * gain)
-                    for i in range(1, CELL + 1)
+        rows = [lanes.where(y < last, y, last) for y in rows]
+        leftwards = [Register(plane.item(y, 0) * gain) for y in rows]
+        for start, part, before in zip(starts, parts, parts_before, strict=True):
+            for x in lanes.loop(0, part.shape[1], CELL * WIDTH):
+                columns = [
+                    _column_sums(part, before, rows, x + i * WIDTH, gain, leftwards)
+                    for i in range(CELL)
                 ]
-                columns.append([sum(term[1:], term[0]) for term in zip(*by_row, strict=True)])
-            for feature, sums in enumerate(zip(*columns, strict=True)):
-                total = lanes.pair_sums(lanes.pair_sums(*sums[:2]), lanes.pair_sums(*sums[2:]))
-                means[feature, cell_y, cell_x] = total * (1 / CELL**2)
+                for feature, sums in enumerate(zip(*columns, strict=True)):
+                    total = lanes.pair_sums(lanes.pair_sums(*sums[:2]), lanes.pair_sums(*sums[2:]))
+                    means[feature, cell_y, (start + x) >> 2] = total * (1 / CELL**2)
+
+
+def _column_sums(
+    plane: Memory,
+    before: Memory,
+    rows: list[Traced],
+    x: Traced,
+    gain: Traced,
+    leftwards: list[Register],
+) -> list[Traced]:
+    """Of each term, down a cell. `leftwards` carries each row from one vector to the next."""
+    here, left = [plane[y, x] * gain for y in rows], []
+    for kept, row in zip(leftwards, here, strict=True):
+        left.append(lanes.shifted([kept.value, row], 1))
+        kept.value = row
+    by_row = [
+        _terms(here[i], left[i], here[i - 1], left[i - 1], before[rows[i], x] * gain)
+        for i in range(1, CELL + 1)
+    ]
+    return [sum(term[1:], term[0]) for term in zip(*by_row, strict=True)]

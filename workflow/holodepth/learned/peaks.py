@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import Array, is_tensor, namespace, pad_to_multiples, round_up
+from holodepth.compute.arrays import Array, is_tensor, namespace, round_up
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 from holodepth.compute.threads import in_parallel, shares
+from holodepth.learned.evidence import body_and_tail
 from holodepth.volume import Volume
 
 
@@ -57,7 +58,7 @@ class Watched:
 
     def __iter__(self) -> Iterator[Array]:
         for batch in self._volume:
-            self._add(pad_to_multiples(batch, 1, WIDTH))
+            self._add(batch)
             yield batch
 
     def _add(self, batch: Array) -> None:
@@ -65,13 +66,18 @@ class Watched:
             shape = len(_Running._fields), self.shape[1], round_up(self.shape[2], WIDTH)
             self._state = namespace(batch).zeros(shape, dtype=batch.dtype, device=batch.device)
         if is_tensor(batch):
-            running = _Running(*self._state)
+            running = _Running(*self._state[..., : self.shape[2]])
             for plane in batch:
                 running = running.add(plane, torch.where)
             self._state = torch.stack(running)
             return
-        kernel = lanes.kernel(_add_rows)
-        in_parallel(lambda y: kernel(batch, self._state, y.start, y.stop), shares(self.shape[1]))
+        kernel, (body, tail) = lanes.kernel(_add_rows), body_and_tail(batch, WIDTH)
+
+        def add_rows(y: slice) -> None:
+            kernel(body, self._state, y.start, y.stop)
+            kernel(tail, self._state[..., body.shape[2] :], y.start, y.stop)
+
+        in_parallel(add_rows, shares(self.shape[1]))
 
     def peaks(self, rms: float) -> Tensor:
         """Fractional plane; then height, curvature and the mean of all planes, over `rms`."""
