@@ -61,9 +61,10 @@ def test_a_dim_wall_behind_bright_bars_takes_the_second_look(tmp_path):
 
 
 def test_working_in_small_pieces_changes_nothing(monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")  # bfloat16 rounds differently in pieces
     source = hologram(wall_behind_bars(0.5)[0])
     at_once = learned_depth(source, PLANES).depth
     monkeypatch.setattr(evidence, "CACHED_VALUES", 1)
     assert (
-        np.quantile(abs(learned_depth(source, PLANES).depth - at_once), 0.99) < 0.05 * PLANES.step
+        np.quantile(abs(learned_depth(source, PLANES).depth - at_once), 0.99) < 0.01 * PLANES.step
     )

@@ -126,12 +126,9 @@ def learned_depth(
     watched = Watched(volume)
     candidates = _search(model.scorer, evidence(watched, hologram.rms), working, searched)
     peaks = watched.peaks(hologram.rms)
-    if model.second_look:
-        peeled = Peeled(forward, working, padding, Surfaces.of(candidates))
-        candidates = _search(
-            model.second_look, second_evidence(peeled, hologram.rms), working, searched
-        )
-        del peeled
+    if model.second_look and (surfaces := Surfaces.of(candidates)).worth_blocking():
+        features = second_evidence(Peeled(forward, working, padding, surfaces), hologram.rms)
+        candidates = _search(model.second_look, features, working, searched)
     described, (rows, columns) = describe(candidates), hologram.shape
     amplitudes = close_ups(volume, described[0], hologram.rms)
     settled = settle(model.refiner, candidates, described, amplitudes)[:, :rows, :columns]

@@ -21,6 +21,7 @@ STAGE = 32  # planes that see the same hologram
 SLAB = 8  # planes whose surfaces are blocked together
 SLAB_OVERLAP = 2  # or light would slip between the slabs of a slanted surface
 SURE, AT_ITS_EDGE = 0.85, 0.12  # probabilities
+FEWEST_SURE = 0.1  # share of the surfaces; with less to block, a second look only overstates
 PEAK_WIDTH = 2.5  # planes
 
 
@@ -35,6 +36,9 @@ class Surfaces(NamedTuple):
         probability = (candidates.log_mass - softplus(candidates.total)).exp()
         probability[1] *= candidates.plane[1] != candidates.plane[0]
         return cls(candidates.plane, probability)
+
+    def worth_blocking(self) -> bool:
+        return bool((self.probability > SURE).sum() > FEWEST_SURE * self.probability.sum())
 
     def outline(self, middle: float) -> Tensor | None:
         """The pixels, with one to spare all round, that surely lie in the slab about this plane."""
@@ -84,7 +88,8 @@ def second_evidence(volume: Peeled, rms: float) -> Iterator[Tensor]:
     """The evidence, and where the first look put surfaces: here, and before rather than beyond."""
     (plane, probability), first = volume.surfaces, 0
     for features in evidence(volume, rms):
-        here = torch.arange(first, first := first + len(features), device=plane.device)
+        here = first + torch.arange(len(features), device=plane.device)
+        first += len(features)
         past = (here[:, None, None, None] - plane).div_(PEAK_WIDTH).clamp_(-1, 1)
         side = (past * probability).sum(1, keepdim=True)
         peak = past.abs_().sub_(1).mul_(-4 * probability.sqrt()).sum(1, keepdim=True)
