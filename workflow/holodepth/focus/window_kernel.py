@@ -85,7 +85,6 @@ def _leftwards(
     """Keeps `value` for the next strips, and gives its row as seen so many columns to the left."""
     earlier = [ring[(strip + size - back) % size, plane, at] for back in range(1, size + 1)]
     ring[strip % size, plane, at] = value
-    ring.prefetch((strip + size - 1) % size, plane + 1, at)
     return lambda columns: lanes.shifted([*earlier[::-1], value], columns)
 
 
@@ -148,6 +147,19 @@ def scan_tile(
             + (channel * QUAD + row) * WIDTH
         )
 
+    def score_patch(plane: Traced, block: Traced, index: int, channels: list[list[Traced]]) -> None:
+        patch = patches[index]
+        with lanes.only_if(block >= lead_blocks - lead((patch,), QUAD) // QUAD):
+            means = [
+                _window_means(rows, patch, above, slots(block, index, channel))
+                for channel, rows in enumerate(channels)
+            ]
+            # The next block overwrites what is scored before the tile's first row.
+            scored = lanes.where(block > lead_blocks, block - lead_blocks, 0)
+            for i, row in enumerate(zip(*means, strict=True)):
+                pixel = (scored * len(patches) + index) * QUAD + i
+                scores[plane, pixel * WIDTH] = measure.score(row, unused)
+
     def scan_block(strip: Traced, plane: Traced, block: Traced) -> None:
         rows = _finished_bands(layout, bands, strip, plane, block)
         terms = zip(*(measure.terms(row.__getitem__, unused) for row in rows), strict=True)
@@ -160,16 +172,8 @@ def scan_tile(
             for channel, values in enumerate(terms)
         ]
         with lanes.only_if(strip >= lead_strips):
-            # The next block overwrites what is scored before the tile's first row.
-            scored = lanes.where(block > lead_blocks, block - lead_blocks, 0)
-            for index, patch in enumerate(patches):
-                means = [
-                    _window_means([*map(next, one)], patch, above, slots(block, index, channel))
-                    for channel, one in enumerate(channels)
-                ]
-                for i, row in enumerate(zip(*means, strict=True)):
-                    pixel = (scored * len(patches) + index) * QUAD + i
-                    scores[plane, pixel * WIDTH] = measure.score(row, unused)
+            for index in range(len(patches)):
+                score_patch(plane, block, index, [[*map(next, one)] for one in channels])
                 # Over a batch, this brings in all of the strip's extremes.
                 ahead = (plane * (blocks - lead_blocks) + block) * len(patches) + index
                 floats.prefetch(strip - lead_strips, ahead * WIDTH)
