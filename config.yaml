@@ -71,8 +71,10 @@ training:
   final_steps: 6000 # a third, between the two
   second_look_shards: 16 # of the scorer's
   second_look_steps: 4500
-  refiner_shards: 8
-  refiner_steps: 8000
+  blurred_look_shards: 8 # of the scorer's; it also simulates scenes as it goes
+  blurred_look_steps: 3200
+  refiner_shards: 6
+  refiner_steps: 7000
   spotter_steps: 3000
 
 output:

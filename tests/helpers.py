@@ -123,10 +123,10 @@ def run_workflow(folder, *options, succeeds=True, env=None):
     return done.stdout
 
 
-def one_look_weights(folder):
-    """The shipped weights as 0.3.0 stored them, without the second look."""
+def weights_without(name, folder):
+    """The shipped weights as an earlier version stored them, less the networks with this name."""
     from safetensors.numpy import load_file, save_file
 
-    kept = {key: one for key, one in load_file(WEIGHTS).items() if "second_look" not in key}
-    save_file(kept, folder / "one-look")
-    return folder / "one-look"
+    kept = {key: one for key, one in load_file(WEIGHTS).items() if name not in key.split(".")[0]}
+    save_file(kept, folder / "earlier")
+    return folder / "earlier"

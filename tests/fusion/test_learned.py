@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
 
 from helpers import (
     LENGTHS,
@@ -10,10 +9,10 @@ from helpers import (
     Held,
     error_in_planes,
     hologram,
-    one_look_weights,
     propagate,
     speckle,
     two_cards,
+    weights_without,
 )
 from holodepth import InputError, estimate_depth
 from holodepth.learned import WEIGHTS, search
@@ -114,7 +113,8 @@ def test_tiles_and_runs_leave_no_seams(monkeypatch):
 def test_compiled_and_tensor_evidence_agree(shape):
     volume = abs(speckle((32, *shape)))
     compiled, tensors = (
-        torch.cat(list(evidence(Held(one), 1.4))) for one in (volume, torch.from_numpy(volume))
+        torch.cat([part.clone() for part in evidence(Held(one), 1.4)])
+        for one in (volume, torch.from_numpy(volume))
     )
     torch.testing.assert_close(compiled, tensors, atol=2e-3, rtol=0)
 
@@ -142,15 +142,14 @@ def test_the_weights_are_small_and_a_pickle_is_refused(tmp_path):
         learned_depth(hologram(two_cards()[0]), PLANES, weights=tmp_path / "pickle")
 
 
-def test_weights_from_before_the_second_look_still_open(tmp_path):
+@pytest.mark.parametrize("lacking", ["look", "blurred_look"])
+def test_weights_from_before_the_later_looks_still_open(tmp_path, lacking):
     field, truth = two_cards()
-    depth = learned_depth(hologram(field), PLANES, weights=one_look_weights(tmp_path)).depth
+    depth = learned_depth(hologram(field), PLANES, weights=weights_without(lacking, tmp_path)).depth
     assert error_in_planes(depth, truth) < 0.25
 
 
 def test_weights_from_before_the_spotter_still_open(tmp_path):
-    earlier = {key: one for key, one in load_file(WEIGHTS).items() if "spotter" not in key}
-    save_file(earlier, tmp_path / "earlier")
     cards = hologram(two_cards()[0])
-    found = learned_depth(cards, PLANES, weights=tmp_path / "earlier")
+    found = learned_depth(cards, PLANES, weights=weights_without("spotter", tmp_path))
     assert np.array_equal(found.depth, learned_depth(cards, PLANES).depth)

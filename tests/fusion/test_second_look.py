@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import OPTICS, hologram, one_look_weights, propagate, speckle, whole
+from helpers import OPTICS, hologram, propagate, speckle, weights_without, whole
 from holodepth.learned import evidence
 from holodepth.learned.estimate import learned_depth
 from holodepth.learned.peeling import Peeled, Surfaces
@@ -57,7 +57,7 @@ def test_a_dim_wall_behind_bright_bars_takes_the_second_look(tmp_path):
             errors.append(abs(PLANES.index(depth) - FAR)[~bars].mean())
         return np.mean(errors)
 
-    assert error(None) < error(one_look_weights(tmp_path)) / 2
+    assert error(None) < error(weights_without("look", tmp_path)) / 2
 
 
 def test_working_in_small_pieces_changes_nothing(monkeypatch):

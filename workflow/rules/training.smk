@@ -2,7 +2,7 @@ TRAINING = plan.config["training"]
 SHARD = f"{WORK}/training/holograms-{{shard}}.npz"
 PROPOSALS = f"{WORK}/training/proposals-{{shard}}.safetensors"
 LOOKS = f"{WORK}/training/looks-{{shard}}.safetensors"
-# The refiner learns from what the scorer makes of scenes that it has not seen.
+# The refiner learns from what the scorers make of scenes that they have not seen.
 SCORER_SHARDS = range(TRAINING["scorer_shards"])
 REFINER_SHARDS = [SCORER_SHARDS.stop + shard for shard in range(TRAINING["refiner_shards"])]
 
@@ -97,10 +97,28 @@ use rule fit_scorer as fit_second_look with:
         job=settings.training("second look", steps=TRAINING["second_look_steps"]),
 
 
+use rule fit_scorer as fit_blurred_look with:
+    input:
+        rules.finish_scorer.output,
+        expand(SHARD, shard=SCORER_SHARDS[: TRAINING["blurred_look_shards"]]),
+    output:
+        f"{WORK}/training/blurred-look.safetensors",
+    log:
+        f"{WORK}/logs/training/blurred-look.log",
+    params:
+        job=settings.training("blurred look", steps=TRAINING["blurred_look_steps"]),
+
+
+SCORERS = [
+    *rules.finish_scorer.output,
+    *rules.fit_second_look.output,
+    *rules.fit_blurred_look.output,
+]
+
+
 rule propose:
     input:
-        rules.fit_scorer.output,
-        rules.harden_scorer.output,
+        SCORERS,
         SHARD,
     output:
         PROPOSALS,
@@ -138,8 +156,7 @@ rule fit_refiner:
 
 use rule fit_refiner as fit_spotter with:
     input:
-        rules.finish_scorer.output,
-        rules.fit_second_look.output,
+        SCORERS,
         rules.fit_refiner.output,
         rules.fit_refiner.input,
     output:

@@ -100,6 +100,8 @@ properties:
       final_steps: { $ref: "#/$defs/count" }
       second_look_shards: { $ref: "#/$defs/count" }
       second_look_steps: { $ref: "#/$defs/count" }
+      blurred_look_shards: { $ref: "#/$defs/count" }
+      blurred_look_steps: { $ref: "#/$defs/count" }
       refiner_shards: { $ref: "#/$defs/count" }
       refiner_steps: { $ref: "#/$defs/count" }
   output:

@@ -8,7 +8,8 @@ from holodepth.compute.device import channels_last, choose_device
 from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
-from holodepth.learned.networks import SECOND_FEATURES, Model, Refiner, Scorer
+from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers
+from holodepth.training.blurred import train_blurred_look
 from holodepth.training.lessons import ROUNDS, Lessons
 from holodepth.training.pool import read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
@@ -47,11 +48,19 @@ def _scorer(job: Job, checkpoint: Path) -> None:
     _save(scorer.state_dict(), job.outputs[0])
 
 
+def _scorers(paths: list[Path]) -> Scorers:
+    scorers = Scorers(Scorer(), Scorer(LATER_FEATURES), Scorer(LATER_FEATURES))
+    for scorer, path in zip(scorers.children(), paths, strict=True):
+        scorer.load_state_dict(load_file(path))
+    channels_last(scorers)
+    return scorers
+
+
 def _proposals(job: Job, _checkpoint: Path) -> None:
-    scorer, rng = _mean_scorer(job.inputs[:2]), np.random.default_rng(job.settings["shard"])
-    pool = read_shards(job.inputs[2:])
-    lessons = Lessons(pool, ROUNDS["hard"]._replace(blurred=0.15))
-    proposals = [propose(scorer, lessons, rng) for _ in range(len(pool) * 3 // 2)]
+    scorers, rng = _scorers(job.inputs[:3]), np.random.default_rng(job.settings["shard"])
+    pool = read_shards(job.inputs[3:])
+    lessons = Lessons(pool, ROUNDS["refiner"])
+    proposals = [propose(scorers, lessons, rng) for _ in range(len(pool) * 3 // 2)]
     stacks = (torch.stack(parts) for parts in zip(*proposals, strict=True))
     _save(dict(zip(Proposal._fields, stacks, strict=True)), job.outputs[0])
 
@@ -84,6 +93,13 @@ def _second_look(job: Job, checkpoint: Path) -> None:
     _save(second.state_dict(), job.outputs[0])
 
 
+def _blurred_look(job: Job, checkpoint: Path) -> None:
+    scorer, device = _mean_scorer(job.inputs[:1]), choose_device(job.device)
+    lessons = Lessons(read_shards(job.inputs[1:]), ROUNDS["blurred look"])
+    look = train_blurred_look(scorer, lessons, job.settings["steps"], checkpoint, device)
+    _save(look.state_dict(), job.outputs[0])
+
+
 def _refiner(job: Job, checkpoint: Path) -> None:
     proposals, device = _read_proposals(job.inputs), choose_device(job.device)
     refiner = train_refiner(proposals, job.settings["steps"], checkpoint, device)
@@ -93,13 +109,11 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 def _spotter(job: Job, checkpoint: Path) -> None:
     """The last step, which also packs the networks into one file."""
     refiner, device = Refiner(), choose_device(job.device)
-    refiner.load_state_dict(load_file(job.inputs[2]))
+    refiner.load_state_dict(load_file(job.inputs[3]))
     channels_last(refiner.to(device))
-    proposals = _read_proposals(job.inputs[3:])
+    proposals = _read_proposals(job.inputs[4:])
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
-    second_look = Scorer(SECOND_FEATURES)
-    second_look.load_state_dict(load_file(job.inputs[1]))
-    model = Model(_mean_scorer(job.inputs[:1]), second_look, refiner, spotter)
+    model = Model(_scorers(job.inputs[:3]), refiner, spotter)
     _save(model.half().state_dict(), job.outputs[0])
 
 
@@ -108,6 +122,7 @@ _STEPS = {
     "scorer": _scorer,
     "first looks": _first_looks,
     "second look": _second_look,
+    "blurred look": _blurred_look,
     "proposals": _proposals,
     "refiner": _refiner,
     "spotter": _spotter,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import interpolate, pad, softplus
+from torch.nn.functional import interpolate, max_pool2d, pad, softplus
 
 from holodepth.learned.evidence import CELL
 
@@ -28,12 +28,24 @@ class Candidates(NamedTuple):
         return Candidates(plane, log_mass, spread, self.overall, self.total)
 
 
+def running_sums(values: Tensor) -> Tensor:
+    """Along the first axis. A matrix product is faster than cumsum."""
+    return torch.tensordot(values.new_ones(len(values), len(values)).tril(), values, 1)
+
+
+def _likeliest(scores: Tensor) -> Tensor:
+    """The arg-max over planes, by pooling, which alone works on many cells at once."""
+    cells_as_channels = scores.flatten(1)[None, :, None].movedim(-1, 1)
+    _, planes = max_pool2d(cells_as_channels, (len(scores), 1), return_indices=True)
+    return planes.view(scores.shape[1:])
+
+
 def _overall(scores: Tensor, first_plane: int) -> tuple[Tensor, Tensor]:
     top = scores.amax(0, keepdim=True)
     shares = (scores - top).clamp_(min=-40).exp_().unflatten(0, (-1, BIN)).sum(1)
     mass = shares.sum(0, keepdim=True)
     shares /= mass
-    median = ((0.5 - shares.cumsum(0)) / shares + 1).clamp_(0, 1).sum(0)
+    median = ((0.5 - running_sums(shares)) / shares + 1).clamp_(0, 1).sum(0)
     centres = torch.arange(len(shares), device=scores.device)[:, None, None] + 0.5
     scatter = (shares * (centres - median).abs_()).sum(0)
     return torch.stack([BIN * median - 0.5 + first_plane, BIN * scatter]), top + mass.log()
@@ -45,7 +57,7 @@ def two_modes(scores: Tensor, core: slice, first_plane: int) -> Candidates:
     overall, total = _overall(scores[core], first_plane + core.start)
     modes = []
     for _ in range(2):
-        planes = scores[core].max(0).indices + core.start + offsets
+        planes = _likeliest(scores[core]) + core.start + offsets
         valid = planes.clamp(0, len(scores) - 1)
         near = scores.gather(0, valid).masked_fill_(valid != planes, -torch.inf)
         shares = near.softmax(0)

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,11 +16,17 @@ from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.errors import InputError
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
-from holodepth.learned.evidence import BLOCK, evidence, working_planes
-from holodepth.learned.networks import REACH, SECOND_FEATURES, Model, Refiner, Scorer, Spotter
-from holodepth.learned.peaks import Watched
-from holodepth.learned.peeling import Peeled, Surfaces, second_evidence
-from holodepth.learned.search import find_candidates
+from holodepth.learned.evidence import BLOCK
+from holodepth.learned.looks import Looks
+from holodepth.learned.networks import (
+    LATER_FEATURES,
+    REACH,
+    Model,
+    Refiner,
+    Scorer,
+    Scorers,
+    Spotter,
+)
 from holodepth.learned.spots import with_spots
 from holodepth.optics import DepthMap, Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
@@ -34,10 +39,13 @@ SURE = 0.8
 def _load(weights: Path, _modified: int, device: str) -> Model:
     try:
         stored = load_file(weights)
-        has_second_look = any(key.startswith("second_look.") for key in stored)
+        networks = {key.partition(".")[0] for key in stored}
         with torch.device("meta"):  # random weights would only be overwritten
-            second_look = Scorer(SECOND_FEATURES) if has_second_look else None
-            model = Model(Scorer(), second_look, Refiner(), Spotter())
+            later = (
+                Scorer(LATER_FEATURES) if name in networks else None
+                for name in ("second_look", "blurred_look")
+            )
+            model = Model(Scorers(Scorer(), *later), Refiner(), Spotter())
         # A file from before there was a spotter borrows the one that ships.
         shipped = {
             key: one for key, one in load_file(WEIGHTS).items() if key.startswith("spotter.")
@@ -73,7 +81,7 @@ def settle(
     planes, cells = described
     pixels = refiner_pixels(amplitudes, planes)[None]
     _, turned_cells = describe(Candidates(*(field.flip(-2, -1) for field in candidates)))
-    with mixed_precision(str(planes.device)):  # a second look, upside down, evens out its errors
+    with mixed_precision(str(planes.device)):  # a second pass, upside down, evens out its errors
         output = refiner(pixels, cells[None])
         output += refiner(pixels.flip(-2, -1), turned_cells[None]).flip(-2, -1)
     *corrections, far, vague, right = output[0] / 2
@@ -85,15 +93,6 @@ def settle(
 
 def _model(weights: Path, hologram: Hologram) -> Model:
     return _load(weights, weights.stat().st_mtime_ns, str(hologram.field.device))
-
-
-def _search(
-    scorer: Scorer, features: Iterator[Tensor], working: Planes, wanted: Planes
-) -> Candidates:
-    # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
-    spare = int((wanted.z_min - working.z_min) / working.step - 1)
-    with mixed_precision(str(scorer.stem.weight.device)):
-        return find_candidates(scorer, features, working.count, max(spare, 0))
 
 
 def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Planes, int]:
@@ -108,11 +107,9 @@ def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Plane
 def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
     """The distance of every cell that surely has a surface in this range."""
     forward, searched, sign = _facing_forward(hologram, planes)
-    working = working_planes(forward, searched)
-    features = evidence(Reconstruction(forward, working), hologram.rms)
-    candidates = _search(_model(WEIGHTS, hologram).scorer, features, working, searched)
-    plane, probability = (field[0] for field in Surfaces.of(candidates))
-    distances = sign * working.distance(plane[probability > SURE].double().cpu().numpy())
+    looks = Looks(forward, searched, True, hologram.rms)
+    plane, probability = (field[0] for field in looks.first(_model(WEIGHTS, hologram).scorer))
+    distances = sign * looks.planes.distance(plane[probability > SURE].double().cpu().numpy())
     return distances[(distances >= planes.z_min) & (distances <= planes.z_max)]
 
 
@@ -121,14 +118,9 @@ def learned_depth(
     hologram: Hologram, planes: Planes, padding: bool = True, weights: Path | None = None
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
-    model, working = _model(weights or WEIGHTS, hologram), working_planes(forward, searched)
-    volume = Reconstruction(forward, working, padding)
-    watched = Watched(volume)
-    candidates = _search(model.scorer, evidence(watched, hologram.rms), working, searched)
-    peaks = watched.peaks(hologram.rms)
-    if model.second_look and (surfaces := Surfaces.of(candidates)).worth_blocking():
-        features = second_evidence(Peeled(forward, working, padding, surfaces), hologram.rms)
-        candidates = _search(model.second_look, features, working, searched)
+    model = _model(weights or WEIGHTS, hologram)
+    looks = Looks(forward, searched, padding, hologram.rms)
+    volume, (candidates, peaks) = looks.volume, looks.every(model)
     described, (rows, columns) = describe(candidates), hologram.shape
     amplitudes = close_ups(volume, described[0], hologram.rms)
     settled = settle(model.refiner, candidates, described, amplitudes)[:, :rows, :columns]

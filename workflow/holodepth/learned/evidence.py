@@ -7,7 +7,14 @@ import numpy as np
 import torch
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import Array, is_tensor, pad_to_multiples, round_up, to_numpy
+from holodepth.compute.arrays import (
+    Array,
+    is_tensor,
+    namespace,
+    pad_to_multiples,
+    round_up,
+    to_numpy,
+)
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 from holodepth.compute.threads import in_parallel, shares
 from holodepth.optics import Hologram, Planes
@@ -85,27 +92,36 @@ def in_cache(one: torch.Tensor, count: int, group: int = 1) -> int:
 
 
 def evidence(volume: Volume, rms: float) -> Iterator[torch.Tensor]:
-    """Features (planes, FEATURES, rows / CELL, columns / CELL) in even groups, in whole BLOCKs."""
-    before = None
+    """Features (planes, FEATURES, rows / CELL, columns / CELL) in even groups, in whole BLOCKs.
+
+    Each group is valid until the next.
+    """
+    before, room = None, np.empty(0)
     for batch in volume:
         before = batch[1] if before is None else before
         if is_tensor(batch):
-            means, before = _cell_means(batch / rms, before / rms), batch[-1].clone()
+            features = _logarithms(_cell_means(batch / rms, before / rms))
+            before = batch[-1].clone()
         else:
-            means, before = _compiled_cell_means(batch, before, rms), batch[-1].copy()
-        yield from map(_logarithms, means.split(2 * in_cache(means[0], len(means), 2)))
+            if len(room) < len(batch):
+                cells = (round_up(size, BLOCK) // CELL for size in before.shape)
+                room = np.empty((len(batch), FEATURES, *cells), np.float32)
+            _fill_with_features(room, batch, before, rms)
+            features, before = torch.from_numpy(room[: len(batch)]), batch[-1].copy()
+        yield from features.split(2 * in_cache(features[0], len(features), 2))
 
 
-def _logarithms(means: torch.Tensor) -> torch.Tensor:
-    def per_feature(values: tuple[float, ...]) -> torch.Tensor:
-        return means.new_tensor(values)[:, None, None]
-
-    brightness = means[:, :1].clone()
-    squared = brightness.square()
-    means[:, 1:2].sub_(squared).clamp_(min=0)
-    means[:, 1:6].add_(squared, alpha=_FLATTEST)
-    logs = means.log_().addcmul_(brightness.log_(), per_feature(_DEGREES), value=-1)
-    return logs.sub_(per_feature(_CENTRES)).div_(per_feature(_SPREADS))
+def _logarithms(means: Array) -> Array:
+    """Overwrites `means` (planes, FEATURES, rows, columns)."""
+    xp = namespace(means)
+    squared = means[:, :1] ** 2
+    means[:, 1:2] = (means[:, 1:2] - squared).clip(min=0)
+    means[:, 1:6] += _FLATTEST * squared
+    logs = xp.log(means, out=means)
+    for feature in reversed(range(FEATURES)):  # the brightness last, as the others need it
+        logs[:, feature] -= _DEGREES[feature] * logs[:, 0] + _CENTRES[feature]
+        logs[:, feature] *= 1 / _SPREADS[feature]
+    return logs
 
 
 def _cell_means(batch: torch.Tensor, before: torch.Tensor) -> torch.Tensor:
@@ -122,18 +138,18 @@ def body_and_tail(images: np.ndarray, multiple: int) -> tuple[np.ndarray, np.nda
     return images[..., :whole], pad_to_multiples(images[..., whole:], 1, multiple)
 
 
-def _compiled_cell_means(batch: np.ndarray, before: np.ndarray, rms: float) -> torch.Tensor:
-    cells = (round_up(size, BLOCK) // CELL for size in before.shape)
-    means = np.empty((len(batch), FEATURES, *cells), np.float32)
+def _fill_with_features(
+    room: np.ndarray, batch: np.ndarray, before: np.ndarray, rms: float
+) -> None:
     average, gain = lanes.kernel(_average_cells), np.float32(1 / rms)
 
     def work(planes: slice) -> None:
         for i in range(planes.start, planes.stop):
             here, earlier = batch[i], batch[i - 1] if i else before
-            average(here, body_and_tail(here, BLOCK), body_and_tail(earlier, BLOCK), gain, means[i])
+            average(here, body_and_tail(here, BLOCK), body_and_tail(earlier, BLOCK), gain, room[i])
+            _logarithms(room[i : i + 1])
 
     in_parallel(work, shares(len(batch)))
-    return torch.from_numpy(means)
 
 
 def _average_cells(

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm, leaky_relu_, pixel_shuffle, pixel_unshuffle
+from torch.nn.functional import conv2d, layer_norm, leaky_relu_, pixel_shuffle, pixel_unshuffle
 
 from holodepth.compute.threads import spans
 from holodepth.learned.evidence import FEATURES, in_cache
 
-SECOND_FEATURES = FEATURES + 2
+LATER_FEATURES = FEATURES + 2  # of the second look, and of the blurred one
 CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
@@ -19,6 +19,27 @@ LEAK = 0.1
 
 def _precision(like: Tensor) -> torch.dtype:
     return torch.bfloat16 if torch.is_autocast_enabled(like.device.type) else torch.float32
+
+
+def _channels_last(images: Tensor) -> Tensor:
+    """In the working precision. Torch transposes twice as fast in a product as in a copy."""
+    images = images.to(_precision(images))
+    same = torch.eye(images.shape[1], dtype=images.dtype, device=images.device)
+    pixels = images.flatten(2).mT.bmm(same.expand(len(images), -1, -1))
+    return pixels.unflatten(1, images.shape[2:]).movedim(-1, 1)
+
+
+class Flat(nn.Conv3d):
+    """A convolution within planes, or along z alone, of one volume.
+
+    It runs as a 2-D one: in 3-D, torch takes a path ten times slower for a few planes in float32.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.kernel_size[0] == 1:
+            planes, same = x[0].transpose(0, 1), self.kernel_size[1] // 2
+            return conv2d(planes, self.weight[:, :, 0], self.bias, 1, same).transpose(0, 1)[None]
+        return conv2d(x.flatten(3), self.weight[..., 0], self.bias).unflatten(3, x.shape[3:])
 
 
 class Residual(nn.Module):
@@ -89,18 +110,17 @@ class Scorer(nn.Module):
         width = 32
         self.stem = nn.Conv2d(2 * features, width, 4, stride=2, padding=1)
         self.body = nn.Sequential(
-            nn.Conv3d(width, width, (3, 1, 1)),
+            Flat(width, width, (3, 1, 1)),
             nn.LeakyReLU(LEAK, inplace=True),
             Level(3, [width, 48, 64, 80]),
-            nn.Conv3d(width, width, (1, 3, 3), padding=(0, 1, 1)),
+            Flat(width, width, (1, 3, 3)),
             nn.LeakyReLU(LEAK, inplace=True),
-            nn.Conv3d(width, 8, 1),
+            Flat(width, 8, 1),
         )
 
     def embed(self, features: Tensor) -> Tensor:
         """(planes, features, y, x) → (planes / 2, y / 2, x / 2, width). Needs no other planes."""
-        pairs = features.unflatten(0, (-1, 2)).flatten(1, 2)
-        pairs = pairs.to(_precision(pairs), memory_format=torch.channels_last)
+        pairs = _channels_last(features.unflatten(0, (-1, 2)).flatten(1, 2))
         return leaky_relu_(self.stem(pairs), LEAK).permute(0, 2, 3, 1)
 
     def forward(self, embedded: Sequence[Tensor]) -> Tensor:
@@ -155,10 +175,9 @@ class Refiner(nn.Module):
         )
 
     def forward(self, pixels: Tensor, cells: Tensor) -> Tensor:
-        layout = torch.channels_last
-        joined = self.pixels(pixel_unshuffle(pixels, 2).contiguous(memory_format=layout))
-        joined = leaky_relu_(joined + self.cells(cells), LEAK)
-        return pixel_shuffle(self.body(joined).float().contiguous(), 2)
+        joined = self.pixels(_channels_last(pixel_unshuffle(pixels.to(_precision(pixels)), 2)))
+        joined = leaky_relu_(joined.add_(self.cells(cells)), LEAK)
+        return pixel_shuffle(self.body(joined).contiguous(), 2).float()
 
 
 class Spotter(nn.Sequential):
@@ -175,10 +194,17 @@ class Spotter(nn.Sequential):
         )
 
 
-class Model(nn.Module):
+class Scorers(nn.Module):
+    """Weights of earlier versions lack the later looks."""
+
     def __init__(
-        self, scorer: Scorer, second_look: Scorer | None, refiner: Refiner, spotter: Spotter
+        self, scorer: Scorer, second_look: Scorer | None, blurred_look: Scorer | None
     ) -> None:
         super().__init__()
-        self.scorer, self.second_look = scorer, second_look
+        self.scorer, self.second_look, self.blurred_look = scorer, second_look, blurred_look
+
+
+class Model(Scorers):
+    def __init__(self, scorers: Scorers, refiner: Refiner, spotter: Spotter) -> None:
+        super().__init__(scorers.scorer, scorers.second_look, scorers.blurred_look)
         self.refiner, self.spotter = refiner, spotter

@@ -21,7 +21,6 @@ STAGE = 32  # planes that see the same hologram
 SLAB = 8  # planes whose surfaces are blocked together
 SLAB_OVERLAP = 2  # or light would slip between the slabs of a slanted surface
 SURE, AT_ITS_EDGE = 0.85, 0.12  # probabilities
-FEWEST_SURE = 0.1  # share of the surfaces; with less to block, a second look only overstates
 PEAK_WIDTH = 2.5  # planes
 
 
@@ -37,8 +36,8 @@ class Surfaces(NamedTuple):
         probability[1] *= candidates.plane[1] != candidates.plane[0]
         return cls(candidates.plane, probability)
 
-    def worth_blocking(self) -> bool:
-        return bool((self.probability > SURE).sum() > FEWEST_SURE * self.probability.sum())
+    def sure_of_over(self, share: float) -> bool:
+        return bool((self.probability > SURE).sum() > share * self.probability.sum())
 
     def outline(self, middle: float) -> Tensor | None:
         """The pixels, with one to spare all round, that surely lie in the slab about this plane."""

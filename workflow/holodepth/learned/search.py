@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
+from holodepth.compute.device import mixed_precision
 from holodepth.compute.threads import spans
 from holodepth.learned.candidates import Candidates, best_of, near_and_far, two_modes
 from holodepth.learned.evidence import BLOCK, CELL, in_cache
@@ -40,13 +41,19 @@ def _search_run(
     for down, down_core in _pieces(rows, size, TILE_OVERLAP):
         tiles = []
         for across, across_core in _pieces(columns, size, TILE_OVERLAP):
-            scores = scorer([pair[down, across] for pair in embedded])
+            with mixed_precision(str(embedded[0].device)):
+                scores = scorer([pair[down, across] for pair in embedded])
             scores = scores[:, _cells_within(down, down_core), _cells_within(across, across_core)]
             bands = scores.split(in_cache(scores[:, 0], scores.shape[1], 2), 1)
             found = [torch.cat(two_modes(log_odds(band), core, first_plane)) for band in bands]
             tiles.append(torch.cat(found, 1))
         strips.append(torch.cat(tiles, 2))
     return Candidates(*torch.cat(strips, 1).split(2))
+
+
+def _embedded(scorer: Scorer, features: Tensor) -> Tensor:
+    with mixed_precision(str(features.device)):
+        return scorer.embed(features).bfloat16()
 
 
 def find_candidates(
@@ -57,7 +64,7 @@ def find_candidates(
     `spare` planes at each end are only context, and hold no candidate.
     """
     count, ends = planes // 2, spare // 2  # in pairs of planes
-    pairs = (pair for batch in evidence for pair in scorer.embed(batch).bfloat16())
+    pairs = (pair for batch in evidence for pair in _embedded(scorer, batch))
     held: list[Tensor] = []
     found, seen = None, 0
     for run, core in _pieces(count, RUN, RUN_OVERLAP):

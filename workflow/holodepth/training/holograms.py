@@ -22,6 +22,12 @@ MAKING = (
     {"band-limited": 0.14},
     {"colour": 0.03},
 )
+BLURRED_MAKING = (
+    {"smooth phase": 0.03, "partly smooth phase": 0.05},
+    {"sparse": 0.05},
+    {"no occlusion": 0.25},
+    {"band-limited": 0.35, "far": 0.65},
+)
 RECORDING = (
     {"noisy": 0.15, "8-bit": 0.05},
     {"phase-only": 0.08, "inline": 0.04, "pure noise": 0.01},
@@ -63,11 +69,17 @@ def _aperture(rng: Generator, share: float, centre: tuple[float, float] = (0, 0)
 
 
 def make_example(rng: Generator, traits: frozenset[str]) -> Example:
-    """A hologram that repeats at its edges, so that it stands for the middle of a large one."""
+    """A hologram that repeats at its edges, so that it stands for the middle of a large one.
+
+    A far one does not: its scene ends where it does, and light leaves past its edges.
+    """
     span = log_uniform(rng, 25, 300) if rng.random() < 0.5 else rng.uniform(100, 280)
     share = 1.0
     if "band-limited" in traits:
         share = rng.uniform(0.45, 0.95) if rng.random() < 0.6 else log_uniform(rng, 0.12, 0.5)
+    if far := "far" in traits:
+        share = log_uniform(rng, 0.2, 0.7)
+        span *= log_uniform(rng, share / 2, 1)
     span *= share  # keeps the blur within the canvas
     depth = np.full(1, np.nan)
     while np.isfinite(depth).sum() < 5:
@@ -77,16 +89,18 @@ def make_example(rng: Generator, traits: frozenset[str]) -> Example:
     colours = (1.2, 1.0, 0.88) if "colour" in traits else (1.0,)
     optics = Optics(tuple(WAVELENGTH * colour for colour in colours), (pitch, pitch))
     start = rng.uniform(0, 60) if rng.random() < 0.85 else -span * rng.random()
+    if far:  # where the hologram's own size is the aperture
+        start = max(SIZE * share / STEP - span / 2, 0)
     depth = (depth - np.nanmin(depth) + start) * (STEP * optics.depth_of_focus / share**2)
     spacing = rng.uniform(0.7, 1.6) if rng.random() < 0.7 else log_uniform(rng, 1.5, 16)
     depth = cut_into_layers(depth, max(int(span / spacing), 3))
 
-    fields, aperture = [], _aperture(rng, share) if share < 1 else True
+    fields, aperture = [], _aperture(rng, share) if "band-limited" in traits else True
     for channel, wavelength in enumerate(optics.wavelengths):
         tint = np.exp(smooth_noise(rng, 60) * 0.3) if channel else 1
         surface = amplitude * tint * np.exp(1j * _phase(rng, traits, depth, wavelength))
         occlusion = "no occlusion" not in traits
-        field = layered_field(surface, depth, optics, channel, occlusion=occlusion, padding=False)
+        field = layered_field(surface, depth, optics, channel, occlusion=occlusion, padding=far)
         fields.append(ifft2(fft2(field) * aperture))
     return Example(Hologram(np.stack(fields), optics), depth, traits)
 

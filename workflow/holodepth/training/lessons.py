@@ -8,18 +8,19 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from holodepth.learned.evidence import working_planes
+from holodepth.learned.looks import Looks
 from holodepth.optics import Planes
 from holodepth.training.holograms import (
+    BLURRED_MAKING,
     RECORDING,
     Example,
     draw_traits,
+    make_example,
     moved_away,
     narrowed,
     record,
     reorient,
 )
-from holodepth.volume.reconstruction import Reconstruction
 
 SPARSE_COVER = 0.12  # a scene is sparse if fewer of its pixels than this have a depth
 
@@ -31,6 +32,7 @@ class Round(NamedTuple):
     sparse: float  # share of the others, besides those that chance brings
     most_weight: float  # of a pixel in a sparse scene
     cool_down: float = 0.5  # share of the steps over which the rate falls to nothing
+    fresh: float = 0  # share of the blurred lessons that are simulated anew
 
 
 ROUNDS = {
@@ -38,6 +40,9 @@ ROUNDS = {
     "hard": Round(blurred=0.3, sparse=0.17, most_weight=100),
     "final": Round(blurred=0.14, sparse=0.08, most_weight=6, cool_down=1),
     "second look": Round(blurred=0.12, sparse=0.04, most_weight=6, cool_down=0.8),
+    "blurred look": Round(blurred=1, sparse=0, most_weight=2, cool_down=0.8, fresh=0.55),
+    # More weight lets a few pixels shake the whole fit, and edges suffer.
+    "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
 }
 
 
@@ -48,10 +53,13 @@ class Lessons:
         self._sparse = [one for one in pool if np.isfinite(one.depth).mean() < SPARSE_COVER] or pool
 
     def draw(self, rng: Generator, blurred: bool) -> Example:
-        pool = self._sparse if not blurred and rng.random() < self.mix.sparse else self._pool
-        example = reorient(rng, pool[rng.integers(len(pool))])
-        if blurred:
-            example = (moved_away if rng.random() < 0.45 else narrowed)(rng, example)
+        if blurred and self.mix.fresh and rng.random() < self.mix.fresh:
+            example = make_example(rng, draw_traits(rng, BLURRED_MAKING))
+        else:
+            pool = self._sparse if not blurred and rng.random() < self.mix.sparse else self._pool
+            example = reorient(rng, pool[rng.integers(len(pool))])
+            if blurred:
+                example = (moved_away if rng.random() < 0.45 else narrowed)(rng, example)
         example = record(rng, example, draw_traits(rng, RECORDING))
         if rng.random() < 0.15:  # some conventions put the viewer beyond the scene
             hologram = replace(example.hologram, field=example.hologram.field.conj())
@@ -59,19 +67,21 @@ class Lessons:
         return example
 
 
-def searched_volume(rng: Generator, drawn: Example) -> tuple[Reconstruction, float]:
-    """Over a range such as a user would give, and the level that amplitudes are measured by."""
+def searched_range(rng: Generator, drawn: Example) -> Planes:
+    """One such as a user would give: mostly close about the scene."""
     known, unit = drawn.depth[np.isfinite(drawn.depth)], drawn.hologram.optics.depth_of_focus
     low, high = (float(known.min()), float(known.max())) if known.size else (0, 100 * unit)
     middle, span = (low + high) / 2, high - low + 8 * unit
     if rng.random() < 0.06:  # a range that misses much of the scene, or all of it
         middle += span * rng.uniform(0.5, 1.5) * rng.choice([-1, 1])
-    below, above = span * rng.uniform(0.5, 0.7, 2)
-    planes = working_planes(drawn.hologram, Planes(float(middle - below), float(middle + above), 2))
-    volume = Reconstruction(
-        drawn.hologram, planes, padding="far" in drawn.traits or rng.random() < 0.1
-    )
-    return volume, drawn.hologram.rms * float(np.exp(rng.normal(0, 0.4)))
+    below, above = span * rng.uniform(0.5, 0.7 if rng.random() < 0.8 else 1.5, 2)
+    return Planes(float(middle - below), float(middle + above), 2)
+
+
+def looks_at(rng: Generator, drawn: Example) -> Looks:
+    wanted, padding = searched_range(rng, drawn), "far" in drawn.traits or rng.random() < 0.1
+    rms = drawn.hologram.rms * float(np.exp(rng.normal(0, 0.4)))
+    return Looks(drawn.hologram, wanted, padding, rms)
 
 
 def scarcity(truth: Tensor) -> float:

@@ -11,14 +11,22 @@ from holodepth.training.holograms import MAKING, Example, draw_traits, make_exam
 TRAINING_SEED = 41  # validation draws from another
 
 
+def packed(optics: Optics) -> np.ndarray:
+    return np.array([optics.pitch[0], *optics.wavelengths])
+
+
+def unpacked(numbers: np.ndarray) -> Optics:
+    pitch, *wavelengths = numbers.tolist()
+    return Optics(tuple(wavelengths), (pitch, pitch))
+
+
 def write_shard(path: Path, shard: int, size: int) -> None:
     arrays = {}
     for i in range(size):
         rng = np.random.default_rng([TRAINING_SEED, shard, i])
         example = make_example(rng, draw_traits(rng, MAKING))
-        optics = example.hologram.optics
         arrays[f"field{i}"], arrays[f"depth{i}"] = example.hologram.field, example.depth
-        arrays[f"optics{i}"] = np.array([optics.pitch[0], *optics.wavelengths])
+        arrays[f"optics{i}"] = packed(example.hologram.optics)
     with replacing(path) as draft:
         np.savez(draft, allow_pickle=False, **arrays)
 
@@ -28,7 +36,6 @@ def read_shards(paths: list[Path]) -> list[Example]:
     for path in paths:
         with np.load(path) as shard:
             for i in range(len(shard) // 3):
-                pitch, *wavelengths = shard[f"optics{i}"].tolist()
-                hologram = Hologram(shard[f"field{i}"], Optics(tuple(wavelengths), (pitch, pitch)))
+                hologram = Hologram(shard[f"field{i}"], unpacked(shard[f"optics{i}"]))
                 examples.append(Example(hologram, shard[f"depth{i}"], frozenset()))
     return examples

@@ -1,26 +1,24 @@
-"""Teach the refiner to settle each pixel, given what the trained scorer proposes."""
+"""Teach the refiner to settle each pixel, given what the trained scorers propose."""
 
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
-from holodepth.compute.device import mixed_precision
 from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.estimate import close_ups, refiner_pixels
-from holodepth.learned.evidence import evidence
-from holodepth.learned.networks import Refiner, Scorer
-from holodepth.learned.peaks import Watched
-from holodepth.learned.search import find_candidates
+from holodepth.learned.networks import Refiner, Scorers
 from holodepth.training.fit import fit
-from holodepth.training.lessons import Lessons, mosaic, scarcity, searched_volume
+from holodepth.training.lessons import ROUNDS, Lessons, looks_at, mosaic, scarcity
 
+MIX = ROUNDS["refiner"]
 CORRECTABLE = 5.0  # planes
-CONFIDENCE_SCALE = 4.0  # confidence learns the mean of exp(−error / this), in planes
-MOST_WEIGHT = 4.0  # more lets a few pixels shake the whole fit, and edges suffer
+HIGHEST_STAKE = 80.0  # planes
+HALF_CONFIDENT = 4.0  # planes of expected error
 
 
 class Proposal(NamedTuple):
@@ -31,15 +29,14 @@ class Proposal(NamedTuple):
 
 
 @torch.no_grad()
-def propose(scorer: Scorer, lessons: Lessons, rng: Generator) -> Proposal:
+def propose(scorers: Scorers, lessons: Lessons, rng: Generator) -> Proposal:
     drawn = lessons.draw(rng, blurred=rng.random() < lessons.mix.blurred)
-    volume, rms = searched_volume(rng, drawn)
-    watched = Watched(volume)
-    with mixed_precision("cpu"):
-        candidates = find_candidates(scorer, evidence(watched, rms), volume.planes.count)
-    amplitudes = close_ups(volume, describe(candidates)[0], rms)
-    truth = torch.from_numpy(volume.planes.index(drawn.depth))
-    return Proposal(torch.cat(candidates), amplitudes.half(), watched.peaks(rms).half(), truth)
+    looks = looks_at(rng, drawn)
+    candidates, peaks = looks.every(scorers)
+    amplitudes = close_ups(looks.volume, describe(candidates)[0], looks.rms)
+    in_range = (drawn.depth > looks.planes.z_min) & (drawn.depth < looks.planes.z_max)
+    truth = torch.from_numpy(looks.planes.index(np.where(in_range, drawn.depth, np.nan)))
+    return Proposal(torch.cat(candidates), amplitudes.half(), peaks.half(), truth)
 
 
 def _inputs(rng: Generator, proposal: Proposal) -> tuple[Tensor, ...]:
@@ -47,18 +44,23 @@ def _inputs(rng: Generator, proposal: Proposal) -> tuple[Tensor, ...]:
     parts = proposal.candidates, proposal.amplitudes, proposal.truth
     candidates, amplitudes, truth = (part.flip(flips).rot90(turns, (-2, -1)) for part in parts)
     planes, cells = describe(Candidates(*candidates.split(2)))
-    weight = torch.full_like(truth, min(scarcity(truth), MOST_WEIGHT)) * truth.isfinite()
+    weight = torch.full_like(truth, min(scarcity(truth), MIX.most_weight)) * truth.isfinite()
     return refiner_pixels(amplitudes.float(), planes), cells, truth - planes, weight
 
 
 def _choosing(log_odds: Tensor, gain: Tensor, weight: Tensor) -> Tensor:
     """Says yes where that is expected to lower the error."""
-    stake = gain.abs().clamp(max=80) * weight
+    stake = gain.abs().clamp(max=HIGHEST_STAKE) * weight
     return binary_cross_entropy_with_logits(log_odds, (gain > 0).float(), stake)
 
 
-def rightness(error: Tensor) -> Tensor:
-    return (-error / CONFIDENCE_SCALE).exp()
+def confidence_loss(log_odds: Tensor, error: Tensor, present: Tensor) -> Tensor:
+    """Least at p / (1 + p × expected error / HALF_CONFIDENT), for a surface present with chance p.
+
+    So a small chance of a gross error counts as much as a small error that is certain.
+    """
+    against = torch.where(present, error.clamp(max=HIGHEST_STAKE) / HALF_CONFIDENT, 1)
+    return present * softplus(-log_odds) + against * softplus(log_odds)
 
 
 def _loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
@@ -74,7 +76,7 @@ def _loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
         _choosing(far, of_near - of_far, weight)
         + 0.1 * _choosing(vague, chosen - of_median, weight)
         + correcting
-        + 2 * binary_cross_entropy_with_logits(right, rightness(outcome))
+        + 2 * confidence_loss(right, outcome, weight > 0).mean()
     )
 
 

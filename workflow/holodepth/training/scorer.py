@@ -8,8 +8,9 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from holodepth.learned.evidence import CELL, TRAINED_STEPS, evidence, focal_depth
-from holodepth.learned.networks import Scorer, log_odds
+from holodepth.learned.candidates import running_sums
+from holodepth.learned.evidence import CELL, FEATURES, TRAINED_STEPS, evidence, focal_depth
+from holodepth.learned.networks import LATER_FEATURES, Scorer, log_odds
 from holodepth.optics import Planes
 from holodepth.training.fit import fit
 from holodepth.training.holograms import Example
@@ -20,6 +21,16 @@ RUN_LENGTHS = (64, 64, 96, 160)
 # A blurred scene is fewer depths of focus deep. Below 48, torch gets bfloat16 gradients wrong.
 BLURRED_RUN_LENGTHS = (48, 48, 64, 96)
 DISTANCE_WEIGHT = 0.08
+
+
+def widened(scorer: Scorer) -> Scorer:
+    """A copy that takes the further features, and as yet ignores them."""
+    weights, second = scorer.state_dict(), Scorer(LATER_FEATURES)
+    by_plane = weights["stem.weight"].unflatten(1, (2, FEATURES))
+    room = (0, 0, 0, 0, 0, LATER_FEATURES - FEATURES)
+    weights["stem.weight"] = torch.nn.functional.pad(by_plane, room).flatten(1, 2)
+    second.load_state_dict(weights)
+    return second
 
 
 def run_of_planes(rng: Generator, example: Example, count: int) -> tuple[Planes, bool, float]:
@@ -58,8 +69,7 @@ def _loss(scores: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
     whether = torch.nn.functional.softplus(total) - present * total
     where = present * total - (target * scores).sum(0)
     excess = (scores - total).exp() - target / present.clamp(min=1e-3)
-    summing = scores.new_ones(last + 1, last + 1).tril()  # faster than cumsum
-    distance = present * torch.tensordot(summing, excess, 1).float().square().sum(0)
+    distance = present * running_sums(excess).float().square().sum(0)
     return (whether + weight * (where + DISTANCE_WEIGHT * distance)).mean()
 
 

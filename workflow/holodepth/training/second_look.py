@@ -7,15 +7,13 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from holodepth.compute.device import mixed_precision
-from holodepth.learned.evidence import FEATURES, evidence
-from holodepth.learned.networks import SECOND_FEATURES, Scorer
+from holodepth.learned.networks import Scorer
 from holodepth.learned.peeling import Peeled, Surfaces, second_evidence
-from holodepth.learned.search import find_candidates
-from holodepth.optics import Hologram, Optics
+from holodepth.optics import Hologram
 from holodepth.training.holograms import Example
-from holodepth.training.lessons import ROUNDS, Lessons, searched_volume
-from holodepth.training.scorer import fit_to_runs, run_of_planes
+from holodepth.training.lessons import ROUNDS, Lessons, looks_at
+from holodepth.training.pool import packed, unpacked
+from holodepth.training.scorer import fit_to_runs, run_of_planes, widened
 
 MIX = ROUNDS["second look"]
 
@@ -24,7 +22,7 @@ class FirstLook(NamedTuple):
     """A lesson as tensors, with the distances and probabilities of the surfaces found in it."""
 
     field: Tensor
-    optics: Tensor  # the pitch, then the wavelengths
+    optics: Tensor
     depth: Tensor
     found: Tensor
     blurred_and_far: Tensor
@@ -34,16 +32,13 @@ class FirstLook(NamedTuple):
 def look_once(scorer: Scorer, lessons: Lessons, rng: Generator) -> FirstLook:
     blurred = rng.random() < MIX.blurred
     drawn = lessons.draw(rng, blurred)
-    volume, rms = searched_volume(rng, drawn)
-    with mixed_precision("cpu"):
-        candidates = find_candidates(scorer, evidence(volume, rms), volume.planes.count)
-    plane, probability = Surfaces.of(candidates)
-    optics = drawn.hologram.optics
+    looks = looks_at(rng, drawn)
+    plane, probability = looks.first(scorer)
     return FirstLook(
         torch.view_as_real(torch.from_numpy(drawn.hologram.field)),
-        torch.tensor([optics.pitch[0], *optics.wavelengths], dtype=torch.float64),
+        torch.from_numpy(packed(drawn.hologram.optics)),
         torch.from_numpy(drawn.depth),
-        torch.stack([volume.planes.distance(plane), probability]),
+        torch.stack([looks.planes.distance(plane), probability]),
         torch.tensor([blurred, "far" in drawn.traits]),
     )
 
@@ -54,8 +49,7 @@ def _run(rng: Generator, look: FirstLook, count: int) -> tuple[Tensor, Tensor]:
         part.flip(flips).rot90(turns, (-2, -1)).contiguous()
         for part in (torch.view_as_complex(look.field), look.depth, look.found)
     )
-    pitch, *wavelengths = look.optics.tolist()
-    hologram = Hologram(field.numpy(), Optics(tuple(wavelengths), (pitch, pitch)))
+    hologram = Hologram(field.numpy(), unpacked(look.optics.numpy()))
     example = Example(
         hologram, depth.numpy(), frozenset({"far"} if look.blurred_and_far[1] else ())
     )
@@ -64,20 +58,10 @@ def _run(rng: Generator, look: FirstLook, count: int) -> tuple[Tensor, Tensor]:
     return torch.cat(list(second_evidence(volume, rms))), planes.index(depth)
 
 
-def _widened(scorer: Scorer) -> Scorer:
-    """A copy that takes the further features, and as yet ignores them."""
-    weights, second = scorer.state_dict(), Scorer(SECOND_FEATURES)
-    by_plane = weights["stem.weight"].unflatten(1, (2, FEATURES))
-    room = (0, 0, 0, 0, 0, SECOND_FEATURES - FEATURES)
-    weights["stem.weight"] = torch.nn.functional.pad(by_plane, room).flatten(1, 2)
-    second.load_state_dict(weights)
-    return second
-
-
 def train_second_look(
     scorer: Scorer, looks: list[FirstLook], steps: int, checkpoint: Path, device: str
 ) -> Scorer:
-    second = _widened(scorer)
+    second = widened(scorer)
     kinds = [
         [look for look in looks if look.blurred_and_far[0] == blurred] or looks
         for blurred in (False, True)

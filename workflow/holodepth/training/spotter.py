@@ -5,7 +5,6 @@ from pathlib import Path
 import torch
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.estimate import settle
@@ -13,7 +12,7 @@ from holodepth.learned.networks import Refiner, Spotter
 from holodepth.learned.spots import describe_spots, standing_out
 from holodepth.training.fit import fit
 from holodepth.training.lessons import scarcity
-from holodepth.training.refiner import Proposal, rightness
+from holodepth.training.refiner import Proposal, confidence_loss
 
 MOST_PIXELS = 1000  # of one proposal
 BATCH = 4096
@@ -43,9 +42,7 @@ def _loss(output: Tensor, errors: Tensor, favour: Tensor) -> Tensor:
     known, errors = errors.isfinite(), errors.nan_to_num(1e3)
     root = (log_errors / 2).exp()
     deviance = (root + errors.clamp(*ERRORS) / root) * known
-    return deviance.mean() + binary_cross_entropy_with_logits(
-        right, rightness(errors), 2 / favour[:, None]
-    )
+    return deviance.mean() + (2 / favour[:, None] * confidence_loss(right, errors, known)).mean()
 
 
 def train_spotter(

@@ -14,6 +14,7 @@ set-resources:
   harden_scorer: *gpu
   finish_scorer: *gpu
   fit_second_look: *gpu
+  fit_blurred_look: *gpu
   fit_refiner: *gpu
   fit_spotter: *gpu
 

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import torch
+
+from helpers import OPTICS, hologram, propagate, speckle, weights_without
+from holodepth.learned.blurred import is_blurred, ranged_evidence
+from holodepth.learned.estimate import learned_depth
+from holodepth.optics import Hologram, Planes
+from holodepth.volume.reconstruction import Reconstruction
+
+SIDE, FOCUS = 192, OPTICS.depth_of_focus
+FAR = Planes(2 * SIDE * FOCUS, (2 * SIDE + 120) * FOCUS, 100)
+TILES = np.kron(np.random.default_rng(0).choice([0.2, 1], (24, 24)), np.ones((8, 8)))
+
+
+def far_wall(amplitude, plane, seed):
+    """Most of its light misses the hologram."""
+    surface = amplitude * np.exp(1j * np.angle(speckle((SIDE, SIDE), seed)))
+    field = propagate(np.pad(surface, SIDE), -FAR.distance(plane))
+    return hologram(field[SIDE:-SIDE, SIDE:-SIDE])
+
+
+def error(amplitude, plane, weights=None):
+    depths = [
+        learned_depth(far_wall(amplitude, plane, i), FAR, True, weights).depth for i in range(3)
+    ]
+    return abs(FAR.index(np.array(depths)) - plane).mean()
+
+
+def test_only_a_hologram_that_lacks_fine_detail_is_blurred():
+    source = hologram(speckle((SIDE, SIDE)))
+    assert is_blurred(source, FAR)
+    assert not is_blurred(source, Planes(0, 120 * FOCUS, 100))
+
+
+@pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy], ids=["cpu", "tensors"])
+def test_each_plane_is_marked_with_its_place_in_the_range(placed):
+    source = Hologram(placed(speckle((1, 64, 64))), OPTICS)
+    planes = Planes(0, 48 * FOCUS, 48)
+    wanted = Planes(planes.distance(8), planes.distance(40), 2)
+    features = torch.cat(list(ranged_evidence(Reconstruction(source, planes), 1, wanted)))
+    place, outside = features[[0, 8, 24, 32, 40, 47], -2:, 3, 5].float().T
+    np.testing.assert_allclose(place, [-2, -2, 0, 1, 2, 2], atol=1e-6)
+    np.testing.assert_allclose(outside, [2, 0, 0, 0, 0, 2], atol=1e-6)
+
+
+def test_a_plain_far_backdrop_takes_the_blurred_look(tmp_path):
+    assert error(1, 80) < error(1, 80, weights_without("blurred_look", tmp_path)) / 2
+
+
+@pytest.mark.parametrize("plane", [15, 50, 85])
+def test_texture_outweighs_the_place_in_the_range(plane):
+    assert error(TILES, plane) < 8
+
+
+def test_a_guess_gets_less_confidence_than_a_sighting():
+    plain, textured = (learned_depth(far_wall(one, 50, 0), FAR).confidence for one in (1, TILES))
+    assert plain.mean() < 0.5 < textured.mean()

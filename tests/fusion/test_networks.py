@@ -1,0 +1,36 @@
+import pytest
+import torch
+from torch.nn.functional import conv3d
+
+from holodepth.learned.candidates import two_modes
+from holodepth.learned.networks import Flat
+from holodepth.training.refiner import HALF_CONFIDENT, confidence_loss
+
+
+@pytest.mark.parametrize("size", [(3, 1, 1), (1, 3, 3), (1, 1, 1)])
+def test_a_flat_convolution_is_the_three_dimensional_one(size):
+    torch.manual_seed(0)
+    layer, x = Flat(3, 5, size), torch.randn(1, 3, 6, 7, 9)
+    expected = conv3d(x, layer.weight, layer.bias, padding=(0, size[1] // 2, size[2] // 2))
+    torch.testing.assert_close(layer(x), expected)
+
+
+def test_two_peaks_and_the_median_are_found_within_the_core():
+    torch.manual_seed(0)
+    first, second = torch.randint(8, 16, (5, 7)), torch.randint(24, 32, (5, 7))
+    planes = torch.arange(48)[:, None, None]
+    scores = 20.0 * (planes == first) + 15 * (planes == second) + 30 * (planes == 45)
+    found = two_modes(scores, slice(4, 40), first_plane=100)
+    torch.testing.assert_close(found.plane, 100.0 + torch.stack([first, second]), atol=1e-3, rtol=0)
+    assert (found.overall[0] - 100 - first).abs().max() < 0.6
+
+
+@pytest.mark.parametrize(
+    ("errors", "empty"), [([2.0] * 10, 0), ([0.0] * 9 + [20.0], 0), ([1.0] * 3, 7)]
+)
+def test_confidence_learns_the_chance_of_a_surface_and_its_expected_error(errors, empty):
+    error = torch.tensor(errors + [1e3] * empty)
+    log_odds = torch.linspace(-5, 5, 2001)[:, None]
+    best = log_odds[confidence_loss(log_odds, error, error < 1e3).mean(1).argmin()].sigmoid()
+    chance, mean = len(errors) / len(error), sum(errors) / len(errors)
+    assert best.item() == pytest.approx(chance / (1 + chance * mean / HALF_CONFIDENT), abs=2e-3)
