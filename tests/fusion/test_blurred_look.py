@@ -48,11 +48,12 @@ def test_a_plain_far_backdrop_takes_the_blurred_look(tmp_path):
     assert error(1, 80) < error(1, 80, weights_without("blurred_look", tmp_path)) / 2
 
 
+@pytest.mark.parametrize("amplitude", [1, TILES], ids=["outline", "texture"])
 @pytest.mark.parametrize("plane", [15, 50, 85])
-def test_texture_outweighs_the_place_in_the_range(plane):
-    assert error(TILES, plane) < 8
+def test_what_is_seen_outweighs_the_place_in_the_range(amplitude, plane):
+    assert error(amplitude, plane) < 8
 
 
 def test_a_guess_gets_less_confidence_than_a_sighting():
-    plain, textured = (learned_depth(far_wall(one, 50, 0), FAR).confidence for one in (1, TILES))
-    assert plain.mean() < 0.5 < textured.mean()
+    assert learned_depth(hologram(speckle((SIDE, SIDE))), FAR).confidence.mean() < 0.3
+    assert learned_depth(far_wall(TILES, 50, 0), FAR).confidence.mean() > 0.6
