@@ -15,7 +15,7 @@ from helpers import (
     weights_without,
 )
 from holodepth import InputError, estimate_depth
-from holodepth.learned import WEIGHTS, search
+from holodepth.learned import WEIGHTS, estimate, search
 from holodepth.learned.estimate import learned_depth
 from holodepth.learned.evidence import evidence, focal_depth
 from holodepth.learned.peaks import Watched
@@ -104,6 +104,7 @@ def test_tiles_and_runs_leave_no_seams(monkeypatch):
     whole = learned_depth(hologram(field), planes)
     monkeypatch.setattr(search, "RUN", 64)
     monkeypatch.setattr(search, "VOXELS_AT_ONCE", 48**3)
+    monkeypatch.setattr(estimate, "TILE_CELLS", 64)
     tiled = learned_depth(hologram(field), planes)
     assert np.quantile(abs(tiled.depth - whole.depth)[np.isfinite(truth)], 0.99) < 0.3 * planes.step
     assert error_in_planes(tiled.depth, truth) < 0.1

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from holodepth.learned.evidence import evidence, focal_depth
+from holodepth.learned.evidence import evidence, extended, focal_depth
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 
@@ -29,5 +29,4 @@ def ranged_evidence(volume: Reconstruction, rms: float, wanted: Planes) -> Itera
     marks = torch.stack([2 * inside, (10 * (place - inside).abs()).clamp(max=2)], 1)
     for features in evidence(volume, rms):
         here, marks = marks[: len(features), :, None, None], marks[len(features) :]
-        parts = features, here.to(features).expand(-1, -1, *features.shape[2:])
-        yield torch.cat([part.bfloat16() for part in parts], 1)
+        yield extended(features, *here.to(features).unbind(1))

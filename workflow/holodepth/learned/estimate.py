@@ -16,7 +16,7 @@ from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.errors import InputError
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
-from holodepth.learned.evidence import BLOCK
+from holodepth.learned.evidence import BLOCK, CELL
 from holodepth.learned.looks import Looks
 from holodepth.learned.networks import (
     LATER_FEATURES,
@@ -28,11 +28,13 @@ from holodepth.learned.networks import (
     Spotter,
 )
 from holodepth.learned.spots import with_spots
+from holodepth.learned.tiles import in_tiles, scaled
 from holodepth.optics import DepthMap, Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 from holodepth.volume.sampling import all_in_focus, amplitudes_at
 
 SURE = 0.8
+TILE_CELLS, TILE_OVERLAP = 256, 16
 
 
 @functools.lru_cache(maxsize=2)
@@ -79,11 +81,21 @@ def settle(
 ) -> Tensor:
     """Plane, confidence and relative amplitude of every pixel."""
     planes, cells = described
+    _, turned = describe(Candidates(*(field.flip(-2, -1) for field in candidates)))
+    both_ways = torch.stack([cells, turned.flip(-2, -1)])
+
+    def settle_tile(down: slice, across: slice) -> Tensor:
+        at = ..., scaled(down, CELL), scaled(across, CELL)
+        return _settle(refiner, planes[at], both_ways[..., down, across], amplitudes[at])
+
+    return in_tiles(settle_tile, cells.shape[1:], TILE_CELLS, TILE_OVERLAP, CELL)
+
+
+def _settle(refiner: Refiner, planes: Tensor, cells: Tensor, amplitudes: Tensor) -> Tensor:
     pixels = refiner_pixels(amplitudes, planes)[None]
-    _, turned_cells = describe(Candidates(*(field.flip(-2, -1) for field in candidates)))
     with mixed_precision(str(planes.device)):  # a second pass, upside down, evens out its errors
-        output = refiner(pixels, cells[None])
-        output += refiner(pixels.flip(-2, -1), turned_cells[None]).flip(-2, -1)
+        output = refiner(pixels, cells[:1])
+        output += refiner(pixels.flip(-2, -1), cells[1:].flip(-2, -1)).flip(-2, -1)
     *corrections, far, vague, right = output[0] / 2
     plane = torch.where(far > 0, planes[1] + corrections[1], planes[0] + corrections[0])
     plane = torch.where(vague > 0, planes[2], plane)

@@ -111,6 +111,16 @@ def evidence(volume: Volume, rms: float) -> Iterator[torch.Tensor]:
         yield from features.split(2 * in_cache(features[0], len(features), 2))
 
 
+def extended(features: torch.Tensor, *further: torch.Tensor) -> torch.Tensor:
+    """A copy with more features, each of which broadcasts to (planes, rows, columns)."""
+    planes, _, *cells = features.shape
+    joined = features.new_empty(planes, FEATURES + len(further), *cells, dtype=torch.bfloat16)
+    joined[:, :FEATURES] = features
+    for i, one in enumerate(further, FEATURES):
+        joined[:, i] = one
+    return joined
+
+
 def _logarithms(means: Array) -> Array:
     """Overwrites `means` (planes, FEATURES, rows, columns)."""
     xp = namespace(means)

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import max_pool2d, softplus
 
 from holodepth.learned.candidates import Candidates
-from holodepth.learned.evidence import CELL, evidence
+from holodepth.learned.evidence import CELL, evidence, extended
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction, Run
 
@@ -90,6 +90,6 @@ def second_evidence(volume: Peeled, rms: float) -> Iterator[Tensor]:
         here = first + torch.arange(len(features), device=plane.device)
         first += len(features)
         past = (here[:, None, None, None] - plane).div_(PEAK_WIDTH).clamp_(-1, 1)
-        side = (past * probability).sum(1, keepdim=True)
-        peak = past.abs_().sub_(1).mul_(-4 * probability.sqrt()).sum(1, keepdim=True)
-        yield torch.cat([part.bfloat16() for part in (features, peak, side)], 1)
+        side = (past * probability).sum(1)
+        peak = past.abs_().sub_(1).mul_(-4 * probability.sqrt()).sum(1)
+        yield extended(features, peak, side)
