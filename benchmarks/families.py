@@ -27,7 +27,7 @@ TRAITS = (
     "8-bit",
     "phase-only",
 )
-# These are simulated on a padded grid and cut out of it, unlike anything in training.
+# These are simulated on a padded grid and cut out of it.
 WINDOWED = ("photograph", "oblong, with oblong pixels", "long distance")
 FAMILIES = (
     "black background",
