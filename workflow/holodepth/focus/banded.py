@@ -33,6 +33,16 @@ def banded(matrix: csr_array, block: int) -> Banded:
     return Banded(starts, weights)
 
 
+def diagonals(matrix: Banded) -> np.ndarray:
+    """For each block whose outputs all weigh their neighbours alike, how many they do; else 0."""
+    _, span, block = matrix.weights.shape
+    count = max(span - block + 1, 0)
+    alike = np.zeros_like(matrix.weights)
+    for i in range(block):
+        alike[:, i : i + count, i] = matrix.weights[:, :count, 0]
+    return count * (alike == matrix.weights).all((1, 2))
+
+
 def filter_down(starts: Memory, weights: Memory, image: Memory, out: Memory) -> None:
     """out = matrix @ image, for a matrix in blocks of ROWS_AT_ONCE."""
     offsets, last = range(0, COLUMNS_AT_ONCE, WIDTH), image.shape[1] - COLUMNS_AT_ONCE
@@ -52,15 +62,18 @@ def filter_down(starts: Memory, weights: Memory, image: Memory, out: Memory) -> 
 
 
 def filter_across(
-    starts: Memory, weights: Memory, image: Memory, rows: Traced, out: Memory
+    starts: Memory, weights: Memory, diagonals: Memory, image: Memory, rows: Traced, out: Memory
 ) -> None:
     """out = image[:rows] @ matrix.T, for a matrix in blocks of WIDTH, as (strip, row × lane)."""
     for top in lanes.loop(0, rows, _ROWS_FILTERED_ACROSS):
         ys = [lanes.where(top + i < rows, top + i, rows - 1) for i in range(_ROWS_FILTERED_ACROSS)]
         for block in lanes.loop(0, starts.shape[0]):
-            start = starts.item(block)
+            start, sliding = starts.item(block), diagonals.item(block)
             sums = [Register() for _ in ys]
-            for tap in lanes.loop(0, weights.shape[1]):
+            for tap in lanes.loop(0, sliding):
+                for y, total in zip(ys, sums, strict=True):
+                    total.value += image[y, start + tap] * weights.item(block, tap, 0)
+            for tap in lanes.loop(0, lanes.where(sliding > 0, 0, weights.shape[1])):
                 column = weights[block, tap, 0]
                 for y, total in zip(ys, sums, strict=True):
                     total.value += column * image.item(y, start + tap)

@@ -75,6 +75,3 @@ def separable(down: Sequence[float] = (1,), across: Sequence[float] = (1,)) -> B
 
 
 AMPLITUDE = separable()
-_LOW, _HIGH = WaveletPart(1), WaveletPart(1, detail=True)
-WAVELET_DETAILS = Band(_HIGH, _LOW), Band(_LOW, _HIGH), Band(_HIGH, _HIGH)
-WAVELET_APPROXIMATIONS = tuple(Band(WaveletPart(level), WaveletPart(level)) for level in (1, 2, 3))

@@ -14,13 +14,7 @@ from typing import Any
 import numpy as np
 
 from holodepth.errors import InputError
-from holodepth.focus.bands import (
-    AMPLITUDE,
-    WAVELET_APPROXIMATIONS,
-    WAVELET_DETAILS,
-    Band,
-    separable,
-)
+from holodepth.focus.bands import AMPLITUDE, Band, WaveletPart, separable
 
 Value = Any  # a tensor, or a vector in the CPU kernel
 Bands = Callable[[Band], Value]
@@ -118,6 +112,13 @@ def _sobel_energy(band: Bands) -> Value:
     return band(separable(slope, smooth)) ** 2 + band(separable(smooth, slope)) ** 2
 
 
+def _wavelet_details(band: Bands) -> tuple[Value, Value, Value]:
+    """Horizontal, vertical and diagonal. Low is all less high, which saves a long filter."""
+    low, high = WaveletPart(1), WaveletPart(1, detail=True)
+    diagonal = band(Band(high, high))
+    return band(Band(high, AMPLITUDE.across)) - diagonal, band(Band(low, high)), diagonal
+
+
 @focus_measure
 def lapv(band: Bands, mean: Mean) -> Value:
     """Variance of the Laplacian."""
@@ -127,15 +128,16 @@ def lapv(band: Bands, mean: Mean) -> Value:
 @focus_measure
 def wavv(band: Bands, mean: Mean) -> Value:
     """Summed variances of the wavelet details."""
-    h, v, d = (abs(band(detail)) for detail in WAVELET_DETAILS)
-    return mean(h**2 + v**2 + d**2) - mean(h) ** 2 - mean(v) ** 2 - mean(d) ** 2
+    h, v, d = _wavelet_details(band)
+    return mean(h**2 + v**2 + d**2) - mean(abs(h)) ** 2 - mean(abs(v)) ** 2 - mean(abs(d)) ** 2
 
 
 @focus_measure
 def wavr(band: Bands, mean: Mean) -> Value:
     """Energy of the wavelet details over that of the approximations."""
-    h, v, d = (band(detail) for detail in WAVELET_DETAILS)
-    a1, a2, a3 = (abs(band(approximation)) for approximation in WAVELET_APPROXIMATIONS)
+    h, v, d = _wavelet_details(band)
+    a1 = abs(band(AMPLITUDE) - (h + v + d))
+    a2, a3 = (abs(band(Band(WaveletPart(level), WaveletPart(level)))) for level in (2, 3))
     return mean(h**2 + v**2 + d**2) / (mean((a1 + a2 + a3) ** 2) + TINY)
 
 
@@ -227,4 +229,4 @@ def vola(band: Bands, mean: Mean) -> Value:
 @focus_measure
 def wavs(band: Bands, mean: Mean) -> Value:
     """Summed magnitudes of the wavelet details."""
-    return mean(sum(abs(band(detail)) for detail in WAVELET_DETAILS))
+    return mean(sum(abs(detail) for detail in _wavelet_details(band)))

@@ -15,6 +15,7 @@ from holodepth.focus.banded import (
     ROWS_AT_ONCE,
     Banded,
     banded,
+    diagonals,
     filter_across,
     filter_down,
 )
@@ -81,10 +82,10 @@ class CpuScan:
         bands = {band for measure in measures for band in measure.bands}
         covered = np.arange(-lead(patches, WIDTH), width)
         self._strips = len(covered) // WIDTH
-        self._across = {
-            across: banded(filter_matrix(across, shape[1])[covered.clip(0, shape[1] - 1)], WIDTH)
-            for across in {band.across for band in bands}
-        }
+        self._across = {}
+        for across in {band.across for band in bands}:
+            matrix = banded(filter_matrix(across, shape[1])[covered.clip(0, shape[1] - 1)], WIDTH)
+            self._across[across] = *matrix, diagonals(matrix)
         slabs = _even_spans(height, max(SLAB_PIXELS // width, TILE_ROWS), QUAD)
         self._slabs = [_Slab(rows, lead(patches, QUAD), shape[0], bands) for rows in slabs]
         self._wanted = {_half(band) for band in bands}

@@ -8,9 +8,9 @@ would in a running sum. Each window trails its position: the one at (y, x) ends 
 """
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from holodepth.compute import lanes
 from holodepth.compute.arrays import round_up
@@ -18,6 +18,10 @@ from holodepth.compute.lanes import WIDTH, Memory, Traced
 from holodepth.focus.bands import Band
 from holodepth.focus.extremes_kernel import QUAD, keep_extremes
 from holodepth.focus.measures import Measure
+
+TAIL = WIDTH // QUAD
+
+Leftwards = Callable[[int], Traced]  # a row as seen so many columns to the left
 
 
 def lead(patches: tuple[int, ...], multiple: int) -> int:
@@ -46,10 +50,14 @@ class Layout:
         return [(range(have, split, QUAD), range(split, want)) for have, split, want in splits]
 
     @cached_property
-    def strips_kept(self) -> list[int]:
-        """Of fours, and of single values."""
+    def reaches(self) -> list[int]:
+        """The columns to the left that are needed: of fours, and of single values."""
         kinds = zip(*self.widenings, strict=True)
-        return [-(-max([1, *itertools.chain(*offsets)]) // WIDTH) for offsets in kinds]
+        return [max([QUAD - 1, *itertools.chain(*offsets)]) for offsets in kinds]
+
+    @cached_property
+    def strips_kept(self) -> list[int]:
+        return [-(-reach // WIDTH) for reach in self.reaches]
 
     @cached_property
     def blocks_kept(self) -> list[int]:
@@ -81,11 +89,25 @@ def _finished_bands(
 
 def _leftwards(
     value: Traced, ring: Memory, size: int, strip: Traced, plane: Traced, at: Traced
-) -> Callable[[int], Traced]:
-    """Keeps `value` for the next strips, and gives its row as seen so many columns to the left."""
+) -> Leftwards:
+    """Keeps `value` for the next strips."""
     earlier = [ring[(strip + size - back) % size, plane, at] for back in range(1, size + 1)]
     ring[strip % size, plane, at] = value
-    return lambda columns: lanes.shifted([*earlier[::-1], value], columns)
+    return partial(lanes.shifted, [*earlier[::-1], value])
+
+
+def _leftwards_by_tails(
+    values: list[Traced], ring: Memory, plane: Traced, at: Traced
+) -> list[Leftwards]:
+    """As far as TAIL columns. The last lanes of four rows share a vector, which saves traffic."""
+    earlier, tails = ring[0, plane, at], values[0]
+    for value in values:
+        tails = lanes.shifted([value, tails], TAIL)
+    ring[0, plane, at] = tails
+    return [
+        partial(lanes.shifted, [lanes.shifted([earlier, earlier], i * TAIL), value])
+        for i, value in enumerate(values)
+    ]
 
 
 def _window_means(
@@ -134,11 +156,23 @@ def scan_tile(
     lead_blocks, lead_strips = lead(patches, QUAD) // QUAD, lead(patches, WIDTH) // WIDTH
     blocks, (fours_kept, singles_kept) = bands[0][0].shape[0], layout.strips_kept
 
-    def widths(value: Traced, strip: Traced, plane: Traced, at: Traced) -> Iterable[Traced]:
-        single = _leftwards(value, singles, singles_kept, strip, plane, at)
-        four = _leftwards(_sum(map(single, range(QUAD))), fours, fours_kept, strip, plane, at)
+    def widths(single: Leftwards, four: Leftwards) -> Iterator[Traced]:
         steps = ([*map(four, wide), *map(single, narrow)] for wide, narrow in layout.widenings)
-        return (value := _sum([value, *step]) for step in steps)
+        total = single(0)
+        return (total := _sum([total, *step]) for step in steps)
+
+    def widths_of_rows(
+        values: list[Traced], strip: Traced, plane: Traced, start: Traced
+    ) -> Iterator[Iterator[Traced]]:
+        places = [(strip, plane, start + i * WIDTH) for i in range(QUAD)]
+        rows: Iterable[Leftwards] = (
+            _leftwards_by_tails(values, singles, plane, start >> 2)
+            if layout.reaches[1] <= TAIL
+            else (_leftwards(values[i], singles, singles_kept, *places[i]) for i in range(QUAD))
+        )
+        for single, place in zip(rows, places, strict=True):
+            four = _sum(map(single, range(QUAD)))
+            yield widths(single, _leftwards(four, fours, fours_kept, *place))
 
     def slots(block: Traced, index: int, channel: int) -> Callable[[int, int], Traced]:
         start, size = sum(layout.blocks_kept[:index]), layout.blocks_kept[index]
@@ -165,10 +199,7 @@ def scan_tile(
         terms = zip(*(measure.terms(row.__getitem__, unused) for row in rows), strict=True)
         start = block * layout.block_size
         channels = [
-            [
-                iter(widths(value, strip, plane, start + (channel * QUAD + i) * WIDTH))
-                for i, value in enumerate(values)
-            ]
+            [*widths_of_rows([*values], strip, plane, start + channel * QUAD * WIDTH)]
             for channel, values in enumerate(terms)
         ]
         with lanes.only_if(strip >= lead_strips):
