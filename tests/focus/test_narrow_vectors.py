@@ -7,7 +7,8 @@ from helpers import ROOT
 
 def test_the_kernels_are_right_on_a_cpu_without_wide_vectors():
     chosen = "(48_maps and cpu) or compiled_and_tensor or colour_is_the_rms or as_float64_does"
+    chosen += " or winograd"
     command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-k", chosen]
     plainest = os.environ | {"NUMBA_CPU_NAME": "generic"}
     done = subprocess.run(command, cwd=ROOT, env=plainest, capture_output=True, text=True)
-    assert "6 passed" in done.stdout, done.stdout[-3000:]
+    assert "7 passed" in done.stdout, done.stdout[-3000:]

@@ -5,6 +5,7 @@ import torch
 from helpers import OPTICS, hologram, propagate, speckle, weights_without
 from holodepth.learned.blurred import is_blurred, ranged_evidence
 from holodepth.learned.estimate import learned_depth
+from holodepth.learned.evidence import focal_depth
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 
@@ -31,6 +32,19 @@ def test_only_a_hologram_that_lacks_fine_detail_is_blurred():
     source = hologram(speckle((SIDE, SIDE)))
     assert is_blurred(source, FAR)
     assert not is_blurred(source, Planes(0, 120 * FOCUS, 100))
+
+
+def test_a_smooth_phase_is_not_taken_for_a_band_limit():
+    near, frequency = Planes(0, 120 * FOCUS, 100), np.fft.fftfreq(SIDE)
+    radius = np.hypot(frequency[:, None], frequency)
+    limited, smooth = (
+        hologram(np.fft.ifft2(speckle((SIDE, SIDE)) * spectrum))
+        for spectrum in (radius < 0.2, 1 / (radius + 0.01) ** 2)
+    )
+    assert min(focal_depth(one, 0) for one in (limited, smooth)) > 2 * FOCUS
+    assert is_blurred(limited, near)
+    assert not is_blurred(smooth, near)
+    assert is_blurred(smooth, FAR)
 
 
 @pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy], ids=["cpu", "tensors"])

@@ -103,7 +103,7 @@ def test_tiles_and_runs_leave_no_seams(monkeypatch):
     planes = Planes(0, 7.2e-3, 144)
     whole = learned_depth(hologram(field), planes)
     monkeypatch.setattr(search, "RUN", 64)
-    monkeypatch.setattr(search, "VOXELS_AT_ONCE", 48**3)
+    monkeypatch.setattr(search, "TILE", 40)
     monkeypatch.setattr(estimate, "TILE_CELLS", 64)
     tiled = learned_depth(hologram(field), planes)
     assert np.quantile(abs(tiled.depth - whole.depth)[np.isfinite(truth)], 0.99) < 0.3 * planes.step

@@ -9,16 +9,18 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from holodepth.learned.evidence import evidence, extended, focal_depth
+from holodepth.learned.evidence import Detail, evidence, extended
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 
 BLURRED_FROM = 2.0  # times the depth of focus that the pixels allow
+SMOOTH_FROM = 5.0  # kurtosis. A smooth phase narrows the spectrum too, but its edges stay sharp.
 
 
 def is_blurred(hologram: Hologram, planes: Planes) -> bool:
-    middle = (planes.z_min + planes.z_max) / 2
-    return focal_depth(hologram, middle) > BLURRED_FROM * hologram.optics.depth_of_focus
+    spectral, aperture, kurtosis = Detail.of(hologram, (planes.z_min + planes.z_max) / 2)
+    finest = min(aperture, spectral) if kurtosis < SMOOTH_FROM else aperture
+    return finest < BLURRED_FROM**-0.5
 
 
 def ranged_evidence(volume: Reconstruction, rms: float, wanted: Planes) -> Iterator[Tensor]:

@@ -92,11 +92,11 @@ def settle(
 
 
 def _settle(refiner: Refiner, planes: Tensor, cells: Tensor, amplitudes: Tensor) -> Tensor:
-    pixels = refiner_pixels(amplitudes, planes)[None]
+    pixels = refiner_pixels(amplitudes, planes)
     with mixed_precision(str(planes.device)):  # a second pass, upside down, evens out its errors
-        output = refiner(pixels, cells[:1])
-        output += refiner(pixels.flip(-2, -1), cells[1:].flip(-2, -1)).flip(-2, -1)
-    *corrections, far, vague, right = output[0] / 2
+        output = refiner(pixels, cells[0])
+        output += refiner(pixels.flip(-2, -1), cells[1].flip(-2, -1)).flip(-2, -1)
+    *corrections, far, vague, right = output / 2
     plane = torch.where(far > 0, planes[1] + corrections[1], planes[0] + corrections[0])
     plane = torch.where(vague > 0, planes[2], plane)
     amplitude = torch.where(far > 0, amplitudes[REACH, 1], amplitudes[REACH, 0])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -57,23 +58,34 @@ def _terms(here: Array, left: Array, above: Array, corner: Array, before: Array)
     ]
 
 
-def _bandwidth(hologram: Hologram, distance: float) -> float:
-    """The scene's finest detail, as a share of the finest that the pixels can hold."""
-    power = to_numpy((abs(fft2(hologram.field / hologram.rms)) ** 2).sum(0)).astype(np.float64)
-    second = fourth = 1e-30
-    for axis, size in enumerate(power.shape):
-        frequency, profile = 2 * np.fft.fftfreq(size), power.sum(1 - axis)
-        offset = frequency - profile @ frequency / (profile.sum() + 1e-30)
-        second += profile @ offset**2
-        fourth += profile @ offset**4
-    spectral = math.sqrt(fourth / second * 5 / 3)  # 1 for a flat spectrum
-    aperture = min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30)
-    return max(min(spectral, aperture, 1.0), MIN_BANDWIDTH)
+class Detail(NamedTuple):
+    """The finest that the spectrum and the aperture hold, as shares of what the pixels could."""
+
+    spectral: float
+    aperture: float
+    kurtosis: float  # of the spectrum: 1.8 if it is flat up to a limit, 3 if it is Gaussian
+
+    @classmethod
+    def of(cls, hologram: Hologram, distance: float) -> "Detail":
+        spectrum = fft2(hologram.field / hologram.rms)
+        power = to_numpy((abs(spectrum) ** 2).sum(0)).astype(np.float64)
+        second = fourth = 1e-30
+        for axis, size in enumerate(power.shape):
+            frequency, profile = 2 * np.fft.fftfreq(size), power.sum(1 - axis)
+            offset = frequency - profile @ frequency / (profile.sum() + 1e-30)
+            second += profile @ offset**2
+            fourth += profile @ offset**4
+        return cls(
+            math.sqrt(fourth / second * 5 / 3),
+            min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30),
+            2 * fourth * power.sum() / second**2,
+        )
 
 
 def focal_depth(hologram: Hologram, distance: float) -> float:
     """The depth of focus for the detail that the hologram really holds of a scene this far away."""
-    return hologram.optics.depth_of_focus / _bandwidth(hologram, distance) ** 2
+    spectral, aperture, _ = Detail.of(hologram, distance)
+    return hologram.optics.depth_of_focus / max(min(spectral, aperture, 1.0), MIN_BANDWIDTH) ** 2
 
 
 def working_planes(hologram: Hologram, planes: Planes) -> Planes:

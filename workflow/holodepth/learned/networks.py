@@ -1,13 +1,16 @@
 """A 3-D U-Net that scores planes, a 2-D one that settles each pixel, and a judge of peaks."""
 
+import functools
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, layer_norm, leaky_relu_, pixel_shuffle, pixel_unshuffle
+from torch.nn.functional import leaky_relu_, pixel_shuffle, pixel_unshuffle
 
 from holodepth.compute.threads import spans
-from holodepth.learned.evidence import FEATURES, in_cache
+from holodepth.learned.evidence import CELL, FEATURES, in_cache
+from holodepth.learned.layers import Double, Flat, Level, Residual, convolution, through
+from holodepth.learned.tiles import large_empty
 
 LATER_FEATURES = FEATURES + 2  # of the second look, and of the blurred one
 CANDIDATES = 2
@@ -15,6 +18,7 @@ REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
 SPOT_INPUTS = 24
 LEAK = 0.1
+SLAB = 16  # of the scorer's planes, whose coarser levels are convolved at once
 
 
 def _precision(like: Tensor) -> torch.dtype:
@@ -27,79 +31,6 @@ def _channels_last(images: Tensor) -> Tensor:
     same = torch.eye(images.shape[1], dtype=images.dtype, device=images.device)
     pixels = images.flatten(2).mT.bmm(same.expand(len(images), -1, -1))
     return pixels.unflatten(1, images.shape[2:]).movedim(-1, 1)
-
-
-class Flat(nn.Conv3d):
-    """A convolution within planes, or along z alone, of one volume.
-
-    It runs as a 2-D one: in 3-D, torch takes a path ten times slower for a few planes in float32.
-    """
-
-    def forward(self, x: Tensor) -> Tensor:
-        if self.kernel_size[0] == 1:
-            planes, same = x[0].transpose(0, 1), self.kernel_size[1] // 2
-            return conv2d(planes, self.weight[:, :, 0], self.bias, 1, same).transpose(0, 1)[None]
-        return conv2d(x.flatten(3), self.weight[..., 0], self.bias).unflatten(3, x.shape[3:])
-
-
-class Residual(nn.Module):
-    def __init__(self, dimensions: int, width: int) -> None:
-        super().__init__()
-        convolution = nn.Conv3d if dimensions == 3 else nn.Conv2d
-        self.first, self.second = (convolution(width, width, 3, padding=1) for _ in range(2))
-        nn.init.zeros_(self.second.weight)
-
-    def forward(self, x: Tensor) -> Tensor:
-        # Normalising each position's channels keeps units alive, and leaves tiles independent.
-        inner = layer_norm(self.first(x).movedim(1, -1), x.shape[1:2]).relu_()
-        return self.second(inner.movedim(-1, 1)).add_(x)
-
-
-class Halve(nn.Module):
-    """A convolution of size and stride 2, as the matrix product that CPUs run much faster."""
-
-    def __init__(self, dimensions: int, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.mix = nn.Linear(2**dimensions * inputs, outputs)
-
-    def forward(self, x: Tensor) -> Tensor:
-        dimensions = x.dim() - 2
-        x = x.movedim(1, -1)
-        for axis in range(1, 1 + dimensions):
-            x = x.unflatten(axis, (-1, 2)).movedim(axis + 1, -2)
-        return self.mix(x.flatten(1 + dimensions)).movedim(-1, 1)
-
-
-class Double(nn.Module):
-    """The transpose of Halve."""
-
-    def __init__(self, dimensions: int, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.mix = nn.Linear(inputs, 2**dimensions * outputs)
-
-    def forward(self, x: Tensor) -> Tensor:
-        batch, _, *sizes = x.shape
-        x = self.mix(x.movedim(1, -1)).unflatten(-1, (*[2] * len(sizes), -1))
-        for axis in range(len(sizes)):
-            x = x.movedim(1 + len(sizes) + axis, 2 + 2 * axis)
-        return x.reshape(batch, *(2 * size for size in sizes), -1).movedim(-1, 1)
-
-
-class Level(nn.Module):
-    """Goes one halving down, works there and below, and adds what it found to its input."""
-
-    def __init__(self, dimensions: int, widths: list[int]) -> None:
-        super().__init__()
-        outer, width, *deeper = widths
-        self.path = nn.Sequential(
-            Halve(dimensions, outer, width),
-            Residual(dimensions, width),
-            *([Level(dimensions, widths[1:]), Residual(dimensions, width)] if deeper else []),
-            Double(dimensions, width, outer),
-        )
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.path(x) + x
 
 
 class Scorer(nn.Module):
@@ -126,28 +57,33 @@ class Scorer(nn.Module):
     def forward(self, embedded: Sequence[Tensor]) -> Tensor:
         """planes / 2 of (y / 2, x / 2, width) → (planes, y, x).
 
-        The finest level goes a few planes at a time, which keeps its tensors in the cache.
+        The finest level goes a few planes at a time, and is computed twice rather than kept.
         """
         along, leak, level, *head = self.body
-        halve, *inner, double = level.get_submodule("path").children()
+        assert isinstance(level, Level)
+        halve, *_, double = level.path
         nothing = torch.zeros_like(embedded[0])
         padded, count = [nothing, *embedded, nothing], len(embedded)
-        at_once = count if torch.is_grad_enabled() else 2 * in_cache(nothing, count, 2)
-        fine = []
-        for some in spans(count, at_once):
-            x = torch.stack(padded[some.start : some.stop + 2]).to(_precision(nothing))
-            fine.append(leak(along(x[None].movedim(-1, 1))))
-        coarse = torch.cat([halve(x) for x in fine], 2)
-        for layer in inner:
-            coarse = layer(coarse)
-        scores = []
-        for x in coarse.split(at_once // 2, 2):
-            x = double(x) + fine.pop(0)
+        pairs = count if torch.is_grad_enabled() else in_cache(nothing, count, 2)
+        at_once = 1 << pairs.bit_length()  # a power of two, so that every slab halves evenly
+        starts = range(0, count, at_once)
+
+        @functools.lru_cache(maxsize=1)
+        def fine(start: int) -> Tensor:
+            x = torch.stack(padded[start : start + at_once + 2])
+            return leak(along(x.to(_precision(x))))
+
+        slabs = spans(len(starts), -(-SLAB // at_once))
+        coarse = level.below([torch.cat([halve(fine(i)) for i in starts[some]]) for some in slabs])
+        parts = (part for slab in coarse for part in slab.split(at_once // 2))
+        rows, columns, _ = nothing.shape
+        scores = large_empty(coarse[0], count, 2, rows, 2, columns, 2)
+        for start, part in zip(starts, parts, strict=True):
+            x = double(part, fine(start))
             for layer in head:
                 x = layer(x)
-            folded = x[0].unflatten(0, (2, 2, 2))
-            scores.append(folded.permute(3, 0, 4, 1, 5, 2).flatten(4).flatten(2, 3).flatten(0, 1))
-        return torch.cat(scores)
+            scores[start : start + at_once] = x.unflatten(-1, (2, 2, 2)).permute(0, 3, 1, 4, 2, 5)
+        return scores.view(2 * count, 2 * rows, 2 * columns)
 
 
 def log_odds(scores: Tensor) -> Tensor:
@@ -165,7 +101,7 @@ class Refiner(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         width, inner = 32, 48
-        self.pixels = nn.Conv2d(4 * CANDIDATES * (2 * REACH + 2), width, 3, padding=1)
+        self.pixels = convolution(2, 4 * CANDIDATES * (2 * REACH + 2), width)
         self.cells = Double(2, CELL_INPUTS, width)
         self.body = nn.Sequential(
             Residual(2, width),
@@ -175,9 +111,20 @@ class Refiner(nn.Module):
         )
 
     def forward(self, pixels: Tensor, cells: Tensor) -> Tensor:
-        joined = self.pixels(_channels_last(pixel_unshuffle(pixels.to(_precision(pixels)), 2)))
-        joined = leaky_relu_(joined.add_(self.cells(cells)), LEAK)
-        return pixel_shuffle(self.body(joined).contiguous(), 2).float()
+        """Both are (channel, y, x), and so is the result."""
+        rows = cells.shape[1]
+        at_once = rows if torch.is_grad_enabled() else in_cache(pixels[:, :CELL], rows)
+        bands = (band[None].to(_precision(band)) for band in pixels.split(CELL * at_once, 1))
+        folded = (_channels_last(pixel_unshuffle(band, 2))[0].movedim(0, -1) for band in bands)
+        coarse = cells.movedim(0, -1).contiguous().split(at_once)
+        slabs = [
+            leaky_relu_(x, LEAK) for x in map(self.cells, coarse, through(self.pixels, folded))
+        ]
+        *layers, last = self.body
+        for layer in layers:
+            slabs = layer(slabs)
+        outputs = (last(x[None].movedim(-1, 1)).contiguous().squeeze(0) for x in slabs)
+        return torch.cat([pixel_shuffle(x, 2).float() for x in outputs], 1)
 
 
 class Spotter(nn.Sequential):

@@ -7,15 +7,13 @@ from torch import Tensor
 
 from holodepth.compute.device import mixed_precision
 from holodepth.learned.candidates import Candidates, best_of, near_and_far, two_modes
-from holodepth.learned.evidence import BLOCK, CELL, in_cache
+from holodepth.learned.evidence import in_cache
 from holodepth.learned.networks import Scorer, log_odds
-from holodepth.learned.tiles import in_tiles, pieces, scaled
+from holodepth.learned.tiles import in_tiles, large_empty, pieces, scaled
 
 # In the scorer's own grid, whose step is 2 planes and 8 pixels. All are multiples of its coarsest.
 RUN, RUN_OVERLAP = 128, 16
-TILE_OVERLAP = 8
-VOXELS_AT_ONCE = 128**3  # more would overlap less, but malloc maps each larger tensor afresh
-ALIGNMENT = BLOCK // (2 * CELL)
+TILE, TILE_OVERLAP = 224, 8  # a larger one would overlap less, but its planes would leave the cache
 
 
 def _search_run(
@@ -28,8 +26,7 @@ def _search_run(
         found = [torch.cat(two_modes(log_odds(band), core, first_plane)) for band in bands]
         return torch.cat(found, 1)
 
-    size = int((VOXELS_AT_ONCE / len(embedded)) ** 0.5) // ALIGNMENT * ALIGNMENT
-    return Candidates(*in_tiles(search_tile, embedded[0].shape, size, TILE_OVERLAP, 2).split(2))
+    return Candidates(*in_tiles(search_tile, embedded[0].shape, TILE, TILE_OVERLAP, 2).split(2))
 
 
 def _embedded(scorer: Scorer, features: Tensor) -> Tensor:
@@ -57,7 +54,7 @@ def find_candidates(
         for i in range(seen, run.stop):
             pair = next(pairs)
             if held is None:  # one block: separate pairs would fragment the heap
-                held = pair.new_empty(min(count, RUN), *pair.shape).unbind()
+                held = large_empty(pair, min(count, RUN), *pair.shape).unbind()
             held[i % RUN].copy_(pair)
         seen = run.stop
         if seen == count:

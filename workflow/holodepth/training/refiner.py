@@ -89,7 +89,7 @@ def train_refiner(proposals: list[Proposal], steps: int, checkpoint: Path, devic
         return tuple(mosaic(list(images)) for images in zip(*examples, strict=True))
 
     def loss_of(pixels: Tensor, cells: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
-        return _loss(refiner(pixels[None], cells[None])[0], needed, weight)
+        return _loss(refiner(pixels, cells), needed, weight)
 
     fit(refiner, draw, loss_of, steps, checkpoint, device)
     return refiner

@@ -1,0 +1,125 @@
+"""The parts of the U-Nets. They take an image (y, x, channel) or a volume (z, y, x, channel).
+
+It goes through as slabs along its first axis, which stay in the cache and in mapped memory.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import conv2d, layer_norm
+
+from holodepth.learned.winograd import Winograd, is_faster
+
+Slabs = list[Tensor]
+
+
+class Flat(nn.Conv3d):
+    """A convolution within planes, or along z alone, where it drops the first and last plane.
+
+    It runs as a 2-D one: in 3-D, torch takes a path ten times slower for a few planes in float32.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.kernel_size[0] == 1:
+            weight, same = self.weight.squeeze(2), self.kernel_size[1] // 2
+            return conv2d(x.movedim(-1, 1), weight, self.bias, 1, same).movedim(1, -1)
+        lines = conv2d(x.flatten(1, 2)[None].movedim(-1, 1), self.weight.squeeze(4), self.bias)
+        return lines.movedim(1, -1).view(-1, *x.shape[1:3], self.out_channels)
+
+
+def _bordered(slabs: Iterable[Tensor]) -> Iterator[Tensor]:
+    """Each with a slice of its neighbours, or of zeros, at both ends."""
+    following = iter(slabs)
+    here = next(following)
+    before = nothing = torch.zeros_like(here[:1])
+    for after in following:
+        yield torch.cat([before, here, after[:1]])
+        before, here = here[-1:], after
+    yield torch.cat([before, here, nothing])
+
+
+def convolution(dimensions: int, inputs: int, outputs: int) -> nn.Conv2d | nn.Conv3d:
+    """Of size 3, to go `through`."""
+    if dimensions == 2:
+        return nn.Conv2d(inputs, outputs, 3, padding=(0, 1))
+    return nn.Conv3d(inputs, outputs, 3, padding=(0, 1, 1))
+
+
+def through(layer: nn.Conv2d | nn.Conv3d, slabs: Iterable[Tensor]) -> Iterator[Tensor]:
+    if is_faster(layer):
+        return map(Winograd(layer), _bordered(slabs))
+    return (layer(x[None].movedim(-1, 1)).movedim(1, -1).squeeze(0) for x in _bordered(slabs))
+
+
+class Residual(nn.Module):
+    def __init__(self, dimensions: int, width: int) -> None:
+        super().__init__()
+        self.first, self.second = (convolution(dimensions, width, width) for _ in range(2))
+        nn.init.zeros_(self.second.weight)
+
+    def forward(self, slabs: Slabs) -> Slabs:
+        # Normalising each position's channels keeps units alive, and leaves tiles independent.
+        inner = (layer_norm(x, x.shape[-1:]).relu_() for x in through(self.first, slabs))
+        return [x + change for x, change in zip(slabs, through(self.second, inner), strict=True)]
+
+
+def _in_pairs(x: Tensor) -> Tensor:
+    """A view as (y / 2, x / 2, 2, 2, channel), and likewise of a volume."""
+    for axis in range(x.dim() - 1):
+        x = x.unflatten(axis, (-1, 2)).movedim(axis + 1, -2)
+    return x
+
+
+class Halve(nn.Module):
+    """A convolution of size and stride 2, as the matrix product that CPUs run much faster."""
+
+    def __init__(self, dimensions: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.mix = nn.Linear(2**dimensions * inputs, outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.mix(_in_pairs(x).flatten(x.dim() - 1))
+
+
+class Double(nn.Module):
+    """The transpose of Halve, added to a finer image or volume."""
+
+    def __init__(self, dimensions: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.mix = nn.Linear(inputs, 2**dimensions * outputs)
+
+    def forward(self, x: Tensor, finer: Tensor) -> Tensor:
+        pairs = _in_pairs(finer)
+        total = pairs + self.mix(x).view(pairs.shape)
+        for axis in reversed(range(x.dim() - 1)):
+            total = total.movedim(-2, axis + 1).flatten(axis, axis + 1)
+        return total
+
+
+class Level(nn.Module):
+    """Goes one halving down, works there and below, and adds what it found to its input."""
+
+    def __init__(self, dimensions: int, widths: list[int]) -> None:
+        super().__init__()
+        outer, width, *deeper = widths
+        self.path = nn.ModuleList(
+            [
+                Halve(dimensions, outer, width),
+                Residual(dimensions, width),
+                *([Level(dimensions, widths[1:]), Residual(dimensions, width)] if deeper else []),
+                Double(dimensions, width, outer),
+            ]
+        )
+
+    def forward(self, slabs: Slabs) -> Slabs:
+        halve, *_, double = self.path
+        halved = [halve(x) for x in slabs]
+        (coarse,) = self.below([torch.cat(halved)])
+        return [*map(double, coarse.split(len(halved[0])), slabs)]
+
+    def below(self, slabs: Slabs) -> Slabs:
+        """The work between halving and doubling."""
+        for layer in self.path[1:-1]:
+            slabs = layer(slabs)
+        return slabs
