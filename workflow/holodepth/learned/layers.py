@@ -28,6 +28,15 @@ class Flat(nn.Conv3d):
         return lines.movedim(1, -1).view(-1, *x.shape[1:3], self.out_channels)
 
 
+class Mix(nn.Linear):
+    """Runs as a convolution of size 1: torch's float32 product is twice as slow on AMD's CPUs."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        line = x.reshape(1, -1, 1, self.in_features).movedim(-1, 1)
+        mixed = conv2d(line, self.weight[..., None, None], self.bias)
+        return mixed.movedim(1, -1).reshape(*x.shape[:-1], self.out_features)
+
+
 def _bordered(slabs: Iterable[Tensor]) -> Iterator[Tensor]:
     """Each with a slice of its neighbours, or of zeros, at both ends."""
     following = iter(slabs)
@@ -72,11 +81,11 @@ def _in_pairs(x: Tensor) -> Tensor:
 
 
 class Halve(nn.Module):
-    """A convolution of size and stride 2, as the matrix product that CPUs run much faster."""
+    """A convolution of size and stride 2, as one of size 1, which CPUs run much faster."""
 
     def __init__(self, dimensions: int, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.mix = nn.Linear(2**dimensions * inputs, outputs)
+        self.mix = Mix(2**dimensions * inputs, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.mix(_in_pairs(x).flatten(x.dim() - 1))
@@ -87,7 +96,7 @@ class Double(nn.Module):
 
     def __init__(self, dimensions: int, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.mix = nn.Linear(inputs, 2**dimensions * outputs)
+        self.mix = Mix(inputs, 2**dimensions * outputs)
 
     def forward(self, x: Tensor, finer: Tensor) -> Tensor:
         pairs = _in_pairs(finer)

@@ -1,6 +1,5 @@
 """A 3-D U-Net that scores planes, a 2-D one that settles each pixel, and a judge of peaks."""
 
-import functools
 from collections.abc import Sequence
 
 import torch
@@ -10,7 +9,6 @@ from torch.nn.functional import leaky_relu_, pixel_shuffle, pixel_unshuffle
 from holodepth.compute.threads import spans
 from holodepth.learned.evidence import CELL, FEATURES, in_cache
 from holodepth.learned.layers import Double, Flat, Level, Residual, convolution, through
-from holodepth.learned.tiles import large_empty
 
 LATER_FEATURES = FEATURES + 2  # of the second look, and of the blurred one
 CANDIDATES = 2
@@ -57,7 +55,7 @@ class Scorer(nn.Module):
     def forward(self, embedded: Sequence[Tensor]) -> Tensor:
         """planes / 2 of (y / 2, x / 2, width) → (planes, y, x).
 
-        The finest level goes a few planes at a time, and is computed twice rather than kept.
+        The finest level goes a few planes at a time, which keeps its tensors in the cache.
         """
         along, leak, level, *head = self.body
         assert isinstance(level, Level)
@@ -66,23 +64,22 @@ class Scorer(nn.Module):
         padded, count = [nothing, *embedded, nothing], len(embedded)
         pairs = count if torch.is_grad_enabled() else in_cache(nothing, count, 2)
         at_once = 1 << pairs.bit_length()  # a power of two, so that every slab halves evenly
-        starts = range(0, count, at_once)
-
-        @functools.lru_cache(maxsize=1)
-        def fine(start: int) -> Tensor:
-            x = torch.stack(padded[start : start + at_once + 2])
-            return leak(along(x.to(_precision(x))))
-
-        slabs = spans(len(starts), -(-SLAB // at_once))
-        coarse = level.below([torch.cat([halve(fine(i)) for i in starts[some]]) for some in slabs])
-        parts = (part for slab in coarse for part in slab.split(at_once // 2))
+        fine, halved = [], []
+        for some in spans(count, at_once):
+            x = torch.stack(padded[some.start : some.stop + 2])
+            x = leak(along(x.to(_precision(x))))
+            fine.append(x.to(nothing.dtype))  # in bfloat16 on every CPU, as the input is
+            halved.append(halve(x))
+        joined = spans(len(halved), -(-SLAB // at_once))
+        halved = level.below([torch.cat(halved[some]) for some in joined])
+        parts = (part for slab in halved for part in slab.split(at_once // 2))
         rows, columns, _ = nothing.shape
-        scores = large_empty(coarse[0], count, 2, rows, 2, columns, 2)
-        for start, part in zip(starts, parts, strict=True):
-            x = double(part, fine(start))
+        scores = halved[0].new_empty(count, 2, rows, 2, columns, 2)
+        for some, part in zip(spans(count, at_once), parts, strict=True):
+            x = double(part, fine.pop(0))
             for layer in head:
                 x = layer(x)
-            scores[start : start + at_once] = x.unflatten(-1, (2, 2, 2)).permute(0, 3, 1, 4, 2, 5)
+            scores[some] = x.unflatten(-1, (2, 2, 2)).permute(0, 3, 1, 4, 2, 5)
         return scores.view(2 * count, 2 * rows, 2 * columns)
 
 

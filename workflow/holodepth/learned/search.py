@@ -9,7 +9,7 @@ from holodepth.compute.device import mixed_precision
 from holodepth.learned.candidates import Candidates, best_of, near_and_far, two_modes
 from holodepth.learned.evidence import in_cache
 from holodepth.learned.networks import Scorer, log_odds
-from holodepth.learned.tiles import in_tiles, large_empty, pieces, scaled
+from holodepth.learned.tiles import in_tiles, pieces, scaled
 
 # In the scorer's own grid, whose step is 2 planes and 8 pixels. All are multiples of its coarsest.
 RUN, RUN_OVERLAP = 128, 16
@@ -54,7 +54,7 @@ def find_candidates(
         for i in range(seen, run.stop):
             pair = next(pairs)
             if held is None:  # one block: separate pairs would fragment the heap
-                held = large_empty(pair, min(count, RUN), *pair.shape).unbind()
+                held = pair.new_empty(min(count, RUN), *pair.shape).unbind()
             held[i % RUN].copy_(pair)
         seen = run.stop
         if seen == count:

@@ -1,21 +1,11 @@
 """Cut the networks' work into overlapping pieces."""
 
-import math
 from collections.abc import Callable
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from holodepth.compute.threads import spans
-
-
-def large_empty(like: Tensor, *shape: int) -> Tensor:
-    """NumPy asks for huge pages, which torch does not: they are mapped several times faster."""
-    if not like.is_cpu:
-        return like.new_empty(shape)
-    memory = np.empty(math.prod(shape) * like.itemsize, np.uint8)
-    return torch.from_numpy(memory).view(like.dtype).view(shape)
 
 
 def pieces(length: int, size: int, overlap: int) -> list[tuple[slice, slice]]:

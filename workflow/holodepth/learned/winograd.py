@@ -6,6 +6,7 @@ tile of 4 × 4 outputs takes one product for each of its 6 × 6 inputs.
 
 import contextlib
 import ctypes
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -35,13 +36,19 @@ _TO_OUTPUTS = ((1, 1, 1, 1, 1, 0), (0, 1, -1, 2, -2, 0), (0, 1, 1, 4, 4, 0), (0,
 
 
 def is_faster(layer: nn.Conv2d | nn.Conv3d) -> bool:
+    """It has no gradients, and torch's bfloat16 is as fast."""
     return layer.weight.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+
+
+@functools.cache
+def _loaded_libraries() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
 
 
 def _rest_torch_threads() -> None:
     """Or they spin for milliseconds after each operation, on the cores that the kernel needs."""
     with contextlib.suppress(AttributeError, TypeError):  # OpenMP 5 is not in every torch
-        ctypes.CDLL(None).omp_pause_resource_all(_OMP_PAUSE_SOFT)
+        _loaded_libraries().omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
 class Winograd:
