@@ -28,7 +28,7 @@ def focus_bytes(pixels: int, measures: int, patches: int) -> int:
 
 
 def learned_bytes(pixels: int) -> int:
-    return 175 * pixels + min(900 * pixels, 900_000_000)
+    return 135 * pixels + min(900 * pixels, 1_600_000_000)
 
 
 def dip_bytes(pixels: int, channels: int, reduction: int) -> int:
