@@ -48,7 +48,7 @@ def _scorer(job: Job, checkpoint: Path) -> None:
     _save(scorer.state_dict(), job.outputs[0])
 
 
-def _scorers(paths: list[Path]) -> Scorers:
+def _scorers(*paths: Path) -> Scorers:
     scorers = Scorers(Scorer(), Scorer(LATER_FEATURES), Scorer(LATER_FEATURES))
     for scorer, path in zip(scorers.children(), paths, strict=True):
         scorer.load_state_dict(load_file(path))
@@ -57,8 +57,9 @@ def _scorers(paths: list[Path]) -> Scorers:
 
 
 def _proposals(job: Job, _checkpoint: Path) -> None:
-    scorers, rng = _scorers(job.inputs[:3]), np.random.default_rng(job.settings["shard"])
-    pool = read_shards(job.inputs[3:])
+    *weights, shard = job.inputs
+    scorers, rng = _scorers(*weights), np.random.default_rng(job.settings["shard"])
+    pool = read_shards([shard])
     lessons = Lessons(pool, ROUNDS["refiner"])
     proposals = [propose(scorers, lessons, rng) for _ in range(len(pool) * 3 // 2)]
     stacks = (torch.stack(parts) for parts in zip(*proposals, strict=True))
@@ -74,8 +75,9 @@ def _read_proposals(paths: list[Path]) -> list[Proposal]:
 
 
 def _first_looks(job: Job, _checkpoint: Path) -> None:
-    scorer, rng = _mean_scorer(job.inputs[:1]), np.random.default_rng(job.settings["shard"])
-    pool = read_shards(job.inputs[1:])
+    weights, shard = job.inputs
+    scorer, rng = _mean_scorer([weights]), np.random.default_rng(job.settings["shard"])
+    pool = read_shards([shard])
     lessons = Lessons(pool, MIX)
     looks = (look_once(scorer, lessons, rng)._asdict() for _ in pool)
     tensors = {f"{name}{i}": part for i, look in enumerate(looks) for name, part in look.items()}
@@ -83,19 +85,21 @@ def _first_looks(job: Job, _checkpoint: Path) -> None:
 
 
 def _second_look(job: Job, checkpoint: Path) -> None:
+    weights, *shards = job.inputs
     looks = [
         FirstLook(*(tensors[f"{name}{i}"] for name in FirstLook._fields))
-        for tensors in map(load_file, job.inputs[1:])
+        for tensors in map(load_file, shards)
         for i in range(len(tensors) // len(FirstLook._fields))
     ]
-    scorer, device = _mean_scorer(job.inputs[:1]), choose_device(job.device)
+    scorer, device = _mean_scorer([weights]), choose_device(job.device)
     second = train_second_look(scorer, looks, job.settings["steps"], checkpoint, device)
     _save(second.state_dict(), job.outputs[0])
 
 
 def _blurred_look(job: Job, checkpoint: Path) -> None:
-    scorer, device = _mean_scorer(job.inputs[:1]), choose_device(job.device)
-    lessons = Lessons(read_shards(job.inputs[1:]), ROUNDS["blurred look"])
+    weights, *shards = job.inputs
+    scorer, device = _mean_scorer([weights]), choose_device(job.device)
+    lessons = Lessons(read_shards(shards), ROUNDS["blurred look"])
     look = train_blurred_look(scorer, lessons, job.settings["steps"], checkpoint, device)
     _save(look.state_dict(), job.outputs[0])
 
@@ -108,12 +112,13 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 
 def _spotter(job: Job, checkpoint: Path) -> None:
     """The last step, which also packs the networks into one file."""
+    first_look, second_look, blurred_look, refiner_weights, *shards = job.inputs
     refiner, device = Refiner(), choose_device(job.device)
-    refiner.load_state_dict(load_file(job.inputs[3]))
+    refiner.load_state_dict(load_file(refiner_weights))
     channels_last(refiner.to(device))
-    proposals = _read_proposals(job.inputs[4:])
+    proposals = _read_proposals(shards)
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
-    model = Model(_scorers(job.inputs[:3]), refiner, spotter)
+    model = Model(_scorers(first_look, second_look, blurred_look), refiner, spotter)
     _save(model.half().state_dict(), job.outputs[0])
 
 
