@@ -53,7 +53,7 @@ def _ours(name: str, field: np.ndarray, folder: Path, device: str) -> Callable[[
         return Reconstruction(hologram, planes, padding=False)
 
     if stage == "volume":
-        return lambda: [float(batch[0, 0, 0]) for batch in volume()]  # waits for a GPU
+        return lambda: float([batch[0, 0, 0] for batch in volume()][-1])  # waits for a GPU
     if stage == "maps":
         return lambda: focus_maps(volume())
     if stage == "learned":
@@ -69,7 +69,8 @@ def _ours(name: str, field: np.ndarray, folder: Path, device: str) -> Callable[[
         [found[measure, patch][2] for patch in PAPER_PATCHES for measure in PAPER_MEASURES],
     )
     maps = [one for kinds in found.values() for one in kinds[:2]]
-    return lambda: fuse(maps, planes.count, dip_settings(sizes["preset"]), device)
+    settings, fused = dip_settings(sizes["preset"]), folder / f"{sizes['preset']}.npy"
+    return lambda: np.save(fused, fuse(maps, planes.count, settings, device))
 
 
 def main(name: str, folder: Path, device: str) -> None:
@@ -79,6 +80,8 @@ def main(name: str, folder: Path, device: str) -> None:
         if name.startswith("peer")
         else _ours(name, field, folder, device)
     )
+    if device != "cpu" and "paper" not in name:
+        work()  # compiles, and loads the GPU's libraries
     times: list[float] = []
     while len(times) < 3 and sum(times) < REPEAT_WITHIN:
         start = time.perf_counter()

@@ -51,7 +51,7 @@ def _case(name: str, folder: Path, device: str = "cpu", env: dict[str, str] | No
 def _row(label: str, cost: Cost, *ratios: float) -> None:
     cells = [
         label,
-        f"{cost.seconds:.2f}",
+        f"{cost.seconds:.{3 if cost.seconds < 0.2 else 2}f}",
         f"{cost.gibibytes:.2f}",
         *(f"{ratio:.1f}×" for ratio in ratios),
     ]
@@ -70,7 +70,9 @@ def prepare(folder: Path) -> None:
     from holodepth.scene.render import render
 
     amplitude, depth = render("Table", 99, 1024, PLANES.z_min, PLANES.z_max)
-    field = simulate(amplitude[None], depth, OPTICS)[0].field[0]
+    hologram, truth = simulate(amplitude[None], depth, OPTICS)
+    field = hologram.field[0]
+    np.save(folder / "truth.npy", PLANES.index(truth))
     np.save(folder / "hologram.npy", field)
     np.save(folder / "small.npy", field[384:640, 384:640])
 
@@ -154,3 +156,6 @@ def gpu(folder: Path) -> None:
     _header("")
     for name in ("volume", "maps", "dip preset=fast", "learned", "dip preset=paper"):
         _row(f"{name}, on the GPU", _case(name, folder, "cuda"))
+    for preset in ("fast", "paper"):
+        error = np.nanmean(abs(np.load(folder / f"{preset}.npy") - np.load(folder / "truth.npy")))
+        print(f"\nPreset {preset} is off by {error:.2f} planes.")

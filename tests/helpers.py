@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 import yaml
 
+from holodepth.compute.arrays import to_numpy
 from holodepth.learned import WEIGHTS
 from holodepth.optics import Hologram, Optics, Planes
 
@@ -20,6 +22,17 @@ PLANES = Planes(0.1e-3, 2.4e-3, 48)
 LENGTHS = {"wavelength": WAVELENGTH, "pitch": PITCH, "z_min": 0.1e-3, "z_max": 2.4e-3, "planes": 48}
 OPTICS_OPTIONS = ["--wavelength", "532nm", "--pitch", "6um"]
 RANGE_OPTIONS = ["--z-min", "0.1mm", "--z-max", "2.4mm", "--planes", "48"]
+
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+DEVICES = pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("cuda", id="gpu", marks=NEEDS_GPU)]
+)
+_TENSORS = [
+    pytest.param(torch.from_numpy, id="tensors"),
+    pytest.param(functools.partial(torch.tensor, device="cuda"), id="gpu", marks=NEEDS_GPU),
+]
+TENSORS = pytest.mark.parametrize("placed", _TENSORS)
+BACK_ENDS = pytest.mark.parametrize("placed", [pytest.param(np.asarray, id="cpu"), *_TENSORS])
 
 
 def shared(name):
@@ -68,7 +81,7 @@ def error_in_planes(depth, truth, planes=PLANES):
 
 
 def whole(volume):
-    return np.concatenate([np.asarray(batch).copy() for batch in volume])
+    return np.concatenate([to_numpy(batch).copy() for batch in volume])
 
 
 class Held:

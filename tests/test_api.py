@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import holodepth
-from helpers import LENGTHS, PITCH, PLANES, error_in_planes, speckle, two_cards
+from helpers import LENGTHS, NEEDS_GPU, PITCH, PLANES, error_in_planes, speckle, two_cards
 from holodepth.methods import METHODS
 from holodepth.results.metrics import Truth
 
@@ -107,7 +107,7 @@ def test_metrics_cover_only_and_all_the_known_pixels():
     )
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@NEEDS_GPU
 @pytest.mark.parametrize("method", METHODS)
 def test_a_gpu_gives_what_the_cpu_gives(method):
     field, truth = two_cards()

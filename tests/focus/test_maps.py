@@ -3,12 +3,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 import plain_focus
-from helpers import PLANES, Held, hologram, shared, speckle, two_cards, whole
+from helpers import BACK_ENDS, PLANES, Held, hologram, shared, speckle, two_cards, whole
 from holodepth import limits
 from holodepth.errors import InputError
 from holodepth.focus import PAPER_MEASURES, PAPER_PATCHES, scan_cpu
@@ -20,9 +19,6 @@ from holodepth.optics import Planes
 from holodepth.volume.reconstruction import Reconstruction
 
 pytestmark = pytest.mark.filterwarnings("ignore:Level value")
-BACK_ENDS = pytest.mark.parametrize(
-    "placed", [np.asarray, torch.from_numpy], ids=["cpu", "tensors"]
-)
 
 
 def assert_like_float64(volume, placed, measures, patches, share=0.998):
@@ -49,9 +45,10 @@ def test_every_measure_matches_float64(placed):
     assert_like_float64(abs(speckle((7, 37, 45))), placed, measures, [3, 7])
 
 
+@BACK_ENDS
 @pytest.mark.parametrize("patches", [[3], [5, 7, 9], [11, 19, 37], [127, 129]])
-def test_any_patches_match_float64(patches):
-    assert_like_float64(abs(speckle((18, 140, 150))), np.asarray, ["GLVN"], patches, 0.995)
+def test_any_patches_match_float64(placed, patches):
+    assert_like_float64(abs(speckle((18, 140, 150))), placed, ["GLVN"], patches, 0.995)
 
 
 @given(rows=st.integers(20, 150), columns=st.integers(8, 150), planes=st.integers(3, 20))
@@ -115,10 +112,11 @@ def test_memory_does_not_grow_with_the_planes():
     assert peak(1280)[0] < 1.1 * peak(128)[0]
 
 
-def test_plane_numbers_above_255_survive():
+@BACK_ENDS
+def test_plane_numbers_above_255_survive(placed):
     volume = np.ones((300, 16, 16), np.float32)
     volume[280] += abs(speckle((16, 16)))
-    assert (focus_maps(Held(volume), ["GLVN"], [5])["GLVN", 5][1:] == 280).all()
+    assert (focus_maps(Held(placed(volume)), ["GLVN"], [5])["GLVN", 5][1:] == 280).all()
 
 
 @pytest.mark.parametrize(

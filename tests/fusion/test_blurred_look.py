@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import OPTICS, hologram, propagate, speckle, weights_without
+from helpers import BACK_ENDS, OPTICS, hologram, propagate, speckle, weights_without
 from holodepth.learned.blurred import is_blurred, ranged_evidence
 from holodepth.learned.estimate import learned_depth
 from holodepth.learned.evidence import focal_depth
@@ -47,13 +47,13 @@ def test_a_smooth_phase_is_not_taken_for_a_band_limit():
     assert is_blurred(smooth, FAR)
 
 
-@pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy], ids=["cpu", "tensors"])
+@BACK_ENDS
 def test_each_plane_is_marked_with_its_place_in_the_range(placed):
     source = Hologram(placed(speckle((1, 64, 64))), OPTICS)
     planes = Planes(0, 48 * FOCUS, 48)
     wanted = Planes(planes.distance(8), planes.distance(40), 2)
     features = torch.cat(list(ranged_evidence(Reconstruction(source, planes), 1, wanted)))
-    place, outside = features[[0, 8, 24, 32, 40, 47], -2:, 3, 5].float().T
+    place, outside = features[[0, 8, 24, 32, 40, 47], -2:, 3, 5].float().cpu().T
     np.testing.assert_allclose(place, [-2, -2, 0, 1, 2, 2], atol=1e-6)
     np.testing.assert_allclose(outside, [2, 0, 0, 0, 0, 2], atol=1e-6)
 

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from helpers import DEVICES, NEEDS_GPU
 from holodepth.fusion import dip
 from holodepth.fusion.adam import Adam
-from holodepth.fusion.hourglass import hourglass
+from holodepth.fusion.hourglass import Enlarging, hourglass
 from holodepth.fusion.median import agreement, median, middle_values
 from holodepth.fusion.settings import PRESETS, dip_settings
 
@@ -51,6 +52,12 @@ def test_the_paper_preset_is_as_published():
     assert paper.rate_at(4000) == pytest.approx(1.3e-5, rel=0.03)
 
 
+def test_enlarging_is_repeating_mirroring_and_convolving():
+    layer, images = Enlarging(5).double(), torch.rand(1, 5, 4, 7).double()
+    mirrored = np.pad(np.kron(images, np.ones((2, 2))), [(0, 0), (0, 0), (1, 1), (1, 1)], "reflect")
+    torch.testing.assert_close(layer(images), torch.conv2d(torch.tensor(mirrored), layer.weight))
+
+
 def test_the_loss_is_equation_10():
     estimate, target = np.random.default_rng(0).random((2, 12, 15))
     magnitude = abs(estimate - target)
@@ -61,8 +68,10 @@ def test_the_loss_is_equation_10():
     assert loss.item() == pytest.approx((magnitude.sum() + sobel / 8) / magnitude.size)
 
 
-def test_the_papers_loss_and_schedule_do_better_than_a_flat_map():
-    fused = dip.fuse(noisy_maps(48), 64, dip_settings("paper", channels=16, levels=3, steps=400))
+@DEVICES
+def test_the_papers_loss_and_schedule_do_better_than_a_flat_map(device):
+    settings = dip_settings("paper", channels=16, levels=3, steps=400)
+    fused = dip.fuse(noisy_maps(48), 64, settings, device)
     assert error(fused) < error(TRUTH.mean())
 
 
@@ -77,9 +86,10 @@ def test_adam_steps_as_torchs_does():
     torch.testing.assert_close(ours, theirs)
 
 
-def test_the_fast_preset_beats_the_median():
+@DEVICES
+def test_the_fast_preset_beats_the_median(device):
     maps = noisy_maps()
-    assert error(dip.fuse(maps, 64, PRESETS["fast"])) < 0.8 * error(median(maps))
+    assert error(dip.fuse(maps, 64, PRESETS["fast"], device)) < 0.8 * error(median(maps))
 
 
 def test_the_network_alone_finds_the_surface_and_squared_error_does_not():
@@ -112,6 +122,14 @@ def test_a_fit_is_repeatable_and_follows_its_seed(regulariser):
     )
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
+
+
+@NEEDS_GPU
+def test_a_fit_begun_on_a_gpu_ends_on_the_cpu(tmp_path, monkeypatch):
+    monkeypatch.setattr(dip, "CHECKPOINT_SECONDS", 0)
+    maps, checkpoint = noisy_maps(), tmp_path / "fit"
+    dip.fuse(maps, 64, dip_settings("fast", steps=118), "cuda", checkpoint)
+    assert error(dip.fuse(maps, 64, dip_settings("fast", leeway=None), "cpu", checkpoint)) < 0.8
 
 
 def test_an_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):

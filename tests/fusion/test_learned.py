@@ -3,9 +3,11 @@ import pytest
 import torch
 
 from helpers import (
+    BACK_ENDS,
     LENGTHS,
     OPTICS,
     PLANES,
+    TENSORS,
     Held,
     error_in_planes,
     hologram,
@@ -74,13 +76,13 @@ def test_crowded_points_each_get_their_own_depth():
     assert result.confidence[np.isfinite(truth)].mean() > 0.7
 
 
-@pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy], ids=["cpu", "tensors"])
+@BACK_ENDS
 def test_a_peak_is_found_between_planes_and_across_batches(placed):
     centres = np.random.default_rng(0).uniform(1, 38, (9, 21))
     volume = (3000 - (np.arange(40)[:, None, None] - centres) ** 2).astype(np.float32)
     watched = Watched(Held(placed(volume)))
     assert sum(map(len, watched)) == 40
-    plane, height, curvature, mean = watched.peaks(rms=2).numpy()
+    plane, height, curvature, mean = watched.peaks(rms=2).cpu().numpy()
     np.testing.assert_allclose(plane, centres, atol=1e-3)
     np.testing.assert_allclose(curvature, 1, atol=1e-3)
     np.testing.assert_allclose([height, mean], [volume.max(0) / 2, volume.mean(0) / 2], 1e-5)
@@ -110,21 +112,23 @@ def test_tiles_and_runs_leave_no_seams(monkeypatch):
     assert error_in_planes(tiled.depth, truth) < 0.1
 
 
+@TENSORS
 @pytest.mark.parametrize("shape", [(70, 100), (64, 128), (9, 13)])
-def test_compiled_and_tensor_evidence_agree(shape):
+def test_compiled_and_tensor_evidence_agree(placed, shape):
     volume = abs(speckle((32, *shape)))
     compiled, tensors = (
         torch.cat([part.clone() for part in evidence(Held(one), 1.4)])
-        for one in (volume, torch.from_numpy(volume))
+        for one in (volume, placed(volume))
     )
-    torch.testing.assert_close(compiled, tensors, atol=2e-3, rtol=0)
+    torch.testing.assert_close(compiled, tensors.cpu(), atol=2e-3, rtol=0)
 
 
-def test_the_tensor_path_and_float32_give_the_same_depth(monkeypatch):
+@TENSORS
+def test_the_tensor_path_and_float32_give_the_same_depth(placed, monkeypatch):
     field, truth = two_cards()
     expected = learned_depth(hologram(field), PLANES).depth
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
-    found = learned_depth(Hologram(torch.from_numpy(field)[None], OPTICS), PLANES).depth
+    found = learned_depth(Hologram(placed(field)[None], OPTICS), PLANES).depth
     assert abs(found - expected)[np.isfinite(truth)].mean() < 0.05 * PLANES.step
 
 

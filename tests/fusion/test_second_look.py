@@ -1,8 +1,7 @@
 import numpy as np
-import pytest
 import torch
 
-from helpers import OPTICS, hologram, propagate, speckle, weights_without, whole
+from helpers import BACK_ENDS, OPTICS, hologram, propagate, speckle, weights_without, whole
 from holodepth.learned import evidence
 from holodepth.learned.estimate import learned_depth
 from holodepth.learned.peeling import Peeled, Surfaces
@@ -23,12 +22,15 @@ def wall_behind_bars(wall, seed=0):
 def peeled(field, bars, probability, placed=np.asarray):
     found = torch.zeros(2, 48, 48)
     found[0] = probability * torch.tensor(bars[::4, ::4])
-    source = Hologram(placed(hologram(field).field), OPTICS)
+    source, found = (
+        Hologram(placed(hologram(field).field), OPTICS),
+        torch.as_tensor(placed(found.numpy())),
+    )
     volume = Peeled(source, PLANES, False, Surfaces(torch.full_like(found, NEAR), found))
     return whole(volume)
 
 
-@pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy], ids=["cpu", "tensors"])
+@BACK_ENDS
 def test_an_occluder_is_seen_at_its_plane_and_its_light_is_gone_behind(placed):
     field, bars = wall_behind_bars(0)
     volume = peeled(field, bars, 0.95, placed)

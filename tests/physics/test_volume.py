@@ -1,10 +1,20 @@
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import OPTICS, PITCH, WAVELENGTH, hologram, propagate, speckle, whole
+from helpers import (
+    BACK_ENDS,
+    OPTICS,
+    PITCH,
+    TENSORS,
+    WAVELENGTH,
+    hologram,
+    propagate,
+    speckle,
+    whole,
+)
+from holodepth.compute.arrays import to_numpy
 from holodepth.optics import Hologram, Optics, Planes
 from holodepth.propagation import Propagator
 from holodepth.volume.interpolation import nodes_and_weights
@@ -107,22 +117,23 @@ def test_a_plane_wave_stays_plain_up_to_the_edges():
     )
 
 
-def test_colour_is_the_rms_of_its_channels():
+@BACK_ENDS
+def test_colour_is_the_rms_of_its_channels(placed):
     fields, planes = speckle((3, 20, 24)), Planes(0, 3e-3, 40)
     optics = Optics((640e-9, 532e-9, 473e-9), OPTICS.pitch)
     power = [
         [abs(propagate(one, z, w)) ** 2 for z in distances(planes)]
         for one, w in zip(fields, optics.wavelengths, strict=True)
     ]
-    for field in (fields, torch.from_numpy(fields)):
-        found = whole(Reconstruction(Hologram(field, optics), planes, False))
-        np.testing.assert_allclose(found, np.mean(power, 0) ** 0.5, atol=1e-5)
+    found = whole(Reconstruction(Hologram(placed(fields), optics), planes, False))
+    np.testing.assert_allclose(found, np.mean(power, 0) ** 0.5, atol=1e-5)
 
 
+@TENSORS
 @pytest.mark.parametrize("z_max", [1e-3, 0.2])
-def test_tensors_give_what_arrays_give(z_max):
+def test_tensors_give_what_arrays_give(placed, z_max):
     field, planes = speckle((1, 33, 50)), Planes(0, z_max, 37)
-    found = whole(Reconstruction(Hologram(torch.from_numpy(field), OPTICS), planes))
+    found = whole(Reconstruction(Hologram(placed(field), OPTICS), planes))
     np.testing.assert_allclose(
         found, whole(Reconstruction(Hologram(field, OPTICS), planes)), atol=1e-5
     )
@@ -134,7 +145,7 @@ def test_the_papers_geometry_needs_few_transforms():
     assert abs(weights).sum(1).max() < 10  # or rounding errors would grow
 
 
-@pytest.mark.parametrize("placed", [np.asarray, torch.from_numpy])
+@BACK_ENDS
 @pytest.mark.parametrize(
     ("z_max", "count"), [(0.3e-3, 40), (30e-3, 40), (12e-3, 256), (20e-3, 600)]
 )
@@ -145,4 +156,4 @@ def test_each_pixel_is_read_at_its_own_plane(placed, z_max, count):
     exact = np.array([abs(propagate(field, distance)) for distance in distances(planes)])
     expected = np.take_along_axis(exact, index + np.arange(-1, 2)[:, None, None], 0)
     (found,) = amplitudes_at(volume, index, reach=1)
-    np.testing.assert_allclose(np.asarray(found) * volume.scale, expected, atol=2e-5)
+    np.testing.assert_allclose(to_numpy(found) * volume.scale, expected, atol=2e-5)

@@ -143,6 +143,7 @@ def test_a_changed_setting_reruns_only_what_depends_on_it(copy, change, rules):
     [
         ("cli/options.py", set()),
         ("fusion/hourglass.py", {"dip", "metrics"}),
+        ("gpu/tracing.py", {"dip", "learned", "metrics"}),
         ("learned/weights.safetensors", {"learned", "metrics"}),
         ("focus/window_kernel.py", {"focus", "median", "dip", "metrics"}),
         ("scene/materials.py", {"scene", "simulate", "focus", *FUSED}),
@@ -238,6 +239,10 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "blurred_look_steps": 2,
         "spotter_steps": 4,
         "refiner_steps": 2,
+        "joint_shards": 1,
+        "joint_blurred_shards": 1,
+        "joint_side": 1,
+        "joint_steps": 2,
     }
     run_workflow(configure(tmp_path, training=sizes), "train")
     result = learned_depth(

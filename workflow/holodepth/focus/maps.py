@@ -49,9 +49,9 @@ def _scan(volume: Volume, measures: list[Measure], patches: tuple[int, ...]) -> 
 
 def _scanner(batch: Array) -> Any:
     if is_tensor(batch):
-        from holodepth.focus.scan_torch import TorchScan
+        from holodepth.gpu.scan import scanner
 
-        return TorchScan
+        return scanner(batch)
     from holodepth.focus.scan_cpu import CpuScan
 
     return CpuScan

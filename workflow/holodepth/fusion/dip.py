@@ -1,7 +1,7 @@
 """The paper's fusion: fit a network, fed fixed noise, to all the maps of one hologram."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,10 @@ from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.files.checkpoints import resume, save_checkpoint
 from holodepth.fusion.adam import Adam
 from holodepth.fusion.hourglass import hourglass
-from holodepth.fusion.median import middle_values
+from holodepth.fusion.median import middle_values, placed
 from holodepth.fusion.settings import DipSettings
+from holodepth.gpu.replay import Replayed
+from holodepth.gpu.tracing import has_kernels
 from holodepth.progress import tracked
 
 NOISE_LEVEL = 0.1
@@ -23,6 +25,7 @@ BFLOAT16_CHANNELS = 64  # a narrower network gains nothing from it
 SOBEL_MAPS = 4  # of a step's maps, which come in random order: the term is costly
 CHECKPOINT_SECONDS = 60.0
 SMALLEST_SIDE = 128  # `reduction` stops here
+COMPILED_FROM = 5e11  # steps × pixels × channels: a GPU then saves the minute that it takes
 
 
 def _sobel(images: Tensor) -> Tensor:
@@ -80,18 +83,24 @@ def fuse(
     noise = noise.to(device, memory_format=torch.channels_last)
     body, head = network[:-2], network[-2:]
 
-    def estimate() -> Tensor:
+    long = settings.steps * height * width * settings.channels >= COMPILED_FROM
+    stepped = torch.compile(body) if long and noise.is_cuda and has_kernels(noise) else body
+
+    def estimate(body: Callable[[Tensor], Tensor] = body) -> Tensor:
         with mixed_precision(device, settings.channels >= BFLOAT16_CHANNELS):
             features = body(noise)
         return head(features.float())[..., :height, :width]  # bfloat16 cannot tell planes apart
 
-    optimiser = Adam(list(network.parameters()))
+    def take_step(chosen: Tensor, rate: Tensor) -> None:
+        optimiser.step(fusion_loss(estimate(stepped)[0], targets[chosen], settings), rate)
+
+    optimiser, replayed = Adam(list(network.parameters())), Replayed(take_step, device)
     done = resume(checkpoint, [network, optimiser]) if checkpoint else 0
     saved_at = time.monotonic()
     for step in tracked(range(done, settings.steps), "fusing", "step"):
         drawn = np.random.default_rng([settings.seed, step]).permutation(len(maps))
-        loss = fusion_loss(estimate()[0], targets[drawn[: settings.maps_per_step]], settings)
-        optimiser.step(loss, settings.rate_at(step))
+        chosen = torch.from_numpy(drawn[: settings.maps_per_step])
+        replayed(chosen, torch.tensor(settings.rate_at(step)))
         if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             save_checkpoint(checkpoint, step + 1, [network, optimiser])
             saved_at = time.monotonic()
@@ -99,5 +108,7 @@ def fuse(
     with torch.no_grad():
         enlarged = interpolate(estimate(), scale_factor=reduction, mode="bilinear")
     index = (enlarged[0, 0, :rows, :columns] * planes - 0.5).clamp(0, planes - 1).cpu().numpy()
+    if settings.leeway is None:
+        return index
     # A fit on a coarse grid blurs edges; where the maps leave no doubt, they put them back.
-    return index if settings.leeway is None else index.clip(*middle_values(maps, settings.leeway))
+    return index.clip(*middle_values(placed(maps, device), settings.leeway))

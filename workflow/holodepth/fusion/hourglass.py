@@ -1,14 +1,30 @@
 """The inpainting network of Deep Image Prior (Ulyanov et al., arXiv 1711.10925), without skips."""
 
-from torch import nn
+from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, conv_transpose2d, pad
+
+
+class Enlarging(nn.Conv2d):
+    """Repeats each pixel 2 × 2, mirrors the border and convolves 3 × 3, in 4/9 of the products."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels, channels, 3, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        summed = avg_pool2d(self.weight, 2, 1, 1, divisor_override=1)
+        kernel = summed.flip(2, 3).transpose(0, 1)
+        return conv_transpose2d(pad(x, (1, 1, 1, 1), "replicate"), kernel, None, 2, 3)
+
+
+def _activate(channels: int) -> list[nn.Module]:
+    return [nn.BatchNorm2d(channels, track_running_stats=False), nn.LeakyReLU(0.2, inplace=True)]
 
 
 def _convolve(inputs: int, outputs: int, size: int, stride: int = 1) -> list[nn.Module]:
     mode = "reflect" if size > 1 else "zeros"
     return [
         nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False, padding_mode=mode),  # type: ignore[arg-type]
-        nn.BatchNorm2d(outputs, track_running_stats=False),
-        nn.LeakyReLU(0.2, inplace=True),
+        *_activate(outputs),
     ]
 
 
@@ -20,6 +36,6 @@ def hourglass(inputs: int, channels: int, levels: int) -> nn.Sequential:
         layers += _convolve(channels, channels, 3)
     for _ in range(levels):
         # Repeating pixels leaves a batch's statistics as they are, so normalise the smaller image.
-        layers += [nn.BatchNorm2d(channels, track_running_stats=False), nn.Upsample(scale_factor=2)]
-        layers += _convolve(channels, channels, 3) + _convolve(channels, channels, 1)
+        layers += [nn.BatchNorm2d(channels, track_running_stats=False), Enlarging(channels)]
+        layers += _activate(channels) + _convolve(channels, channels, 1)
     return nn.Sequential(*layers, nn.Conv2d(channels, 1, 1), nn.Sigmoid())

@@ -30,9 +30,15 @@ def middle_values(maps: Sequence[Array], leeway: int = 0) -> np.ndarray:
     return np.concatenate(in_parallel(of_strip, _strips(maps[0])), 1).astype(np.float32)
 
 
+def placed(maps: Sequence[np.ndarray], device: str) -> Sequence[Array]:
+    """Torch does little with unsigned words, so they become signed ones."""
+    if device == "cpu":
+        return maps
+    return [on_device(one if one.itemsize == 1 else one.astype(np.int16), device) for one in maps]
+
+
 def median(maps: Sequence[np.ndarray], device: str = "cpu") -> np.ndarray:
-    placed = maps if device == "cpu" else [on_device(one.astype(np.int16), device) for one in maps]
-    return middle_values(placed).mean(0)
+    return middle_values(placed(maps, device)).mean(0)
 
 
 def agreement(maps: Sequence[np.ndarray], index: np.ndarray, planes: int) -> np.ndarray:

@@ -34,7 +34,9 @@ def running_sums(values: Tensor) -> Tensor:
 
 
 def _likeliest(scores: Tensor) -> Tensor:
-    """The arg-max over planes, by pooling, which alone works on many cells at once."""
+    """The arg-max over planes. On a CPU only pooling works on many cells at once."""
+    if not scores.is_cpu:
+        return scores.argmax(0)
     cells_as_channels = scores.flatten(1)[None, :, None].movedim(-1, 1)
     _, planes = max_pool2d(cells_as_channels, (len(scores), 1), return_indices=True)
     return planes.view(scores.shape[1:])

@@ -1,7 +1,7 @@
 """What the network sees of a volume: eight statistics of each 4×4 cell of each plane."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +18,9 @@ from holodepth.compute.arrays import (
 )
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 from holodepth.compute.threads import in_parallel, shares
+from holodepth.gpu.pointwise import pointwise
 from holodepth.optics import Hologram, Planes
 from holodepth.propagation.grid import fft2
-from holodepth.volume import Volume
 
 CELL = 4
 FEATURES = 8
@@ -103,7 +103,7 @@ def in_cache(one: torch.Tensor, count: int, group: int = 1) -> int:
     return max(CACHED_VALUES // (group * one.numel()), 1) if one.is_cpu else count
 
 
-def evidence(volume: Volume, rms: float) -> Iterator[torch.Tensor]:
+def evidence(volume: Iterable[Array], rms: float) -> Iterator[torch.Tensor]:
     """Features (planes, FEATURES, rows / CELL, columns / CELL) in even groups, in whole BLOCKs.
 
     Each group is valid until the next.
@@ -112,7 +112,7 @@ def evidence(volume: Volume, rms: float) -> Iterator[torch.Tensor]:
     for batch in volume:
         before = batch[1] if before is None else before
         if is_tensor(batch):
-            features = _logarithms(_cell_means(batch / rms, before / rms))
+            features = _logarithms(_cell_means(batch, before, rms))
             before = batch[-1].clone()
         else:
             if len(room) < len(batch):
@@ -146,12 +146,31 @@ def _logarithms(means: Array) -> Array:
     return logs
 
 
-def _cell_means(batch: torch.Tensor, before: torch.Tensor) -> torch.Tensor:
+def _cell_means(batch: torch.Tensor, before: torch.Tensor, rms: float) -> torch.Tensor:
     batch, before = (pad_to_multiples(one, BLOCK, BLOCK) for one in (batch, before))
-    padded = torch.nn.functional.pad(batch, (1, 0, 1, 0), mode="replicate")
-    earlier = torch.cat([before[None], batch[:-1]])
-    terms = _terms(batch, padded[:, 1:, :-1], padded[:, :-1, 1:], padded[:, :-1, :-1], earlier)
-    return torch.stack([torch.nn.functional.avg_pool2d(term, CELL) for term in terms], 1)
+    count, rows, columns = batch.shape
+    room = batch.new_empty(count + 1, rows + 1, columns + 1)  # with what comes before on each axis
+    torch.div(batch, rms, out=room[1:, 1:, 1:])
+    room[0, 1:, 1:] = before / rms
+    room[:, 0, 1:] = room[:, 1, 1:]
+    room[:, :, 0] = room[:, :, 1]
+    blocks = room.unfold(1, CELL + 1, CELL).unfold(2, CELL + 1, CELL).movedim((3, 4), (0, 1))
+    here = [pixel for row in blocks[:, :, 1:] for pixel in row]
+    earlier = [pixel for row in blocks[1:, 1:, :-1] for pixel in row]
+    means = batch.new_empty(count, FEATURES, rows // CELL, columns // CELL)
+    pointwise(_means_of_a_cell, [*here, *earlier], means.unbind(1))
+    return means
+
+
+def _means_of_a_cell(*pixels: Array) -> list[Array]:
+    """From its pixels with a row above and a column to the left, then those of the plane before."""
+    side = CELL + 1
+    inside = [y * side + x for y in range(1, side) for x in range(1, side)]
+    by_pixel = [
+        _terms(pixels[i], pixels[i - 1], pixels[i - side], pixels[i - side - 1], before)
+        for i, before in zip(inside, pixels[side**2 :], strict=True)
+    ]
+    return [sum(term[1:], term[0]) * (1 / CELL**2) for term in zip(*by_pixel, strict=True)]
 
 
 def body_and_tail(images: np.ndarray, multiple: int) -> tuple[np.ndarray, np.ndarray]:

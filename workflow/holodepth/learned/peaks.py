@@ -11,6 +11,8 @@ from holodepth.compute import lanes
 from holodepth.compute.arrays import Array, is_tensor, namespace, round_up
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 from holodepth.compute.threads import in_parallel, shares
+from holodepth.gpu import tracing
+from holodepth.gpu.pointwise import pointwise
 from holodepth.learned.evidence import body_and_tail
 from holodepth.volume import Volume
 
@@ -33,6 +35,14 @@ class _Running(NamedTuple):
             self.total + here,
             here,
         )
+
+
+def _after_planes(*state_and_planes: Array) -> _Running:
+    parts = len(_Running._fields)
+    running = _Running(*state_and_planes[:parts])
+    for plane in state_and_planes[parts:]:
+        running = running.add(plane, tracing.where)
+    return running
 
 
 def _add_rows(batch: Memory, state: Memory, top: Traced, bottom: Traced) -> None:
@@ -66,10 +76,8 @@ class Watched:
             shape = len(_Running._fields), self.shape[1], round_up(self.shape[2], WIDTH)
             self._state = namespace(batch).zeros(shape, dtype=batch.dtype, device=batch.device)
         if is_tensor(batch):
-            running = _Running(*self._state[..., : self.shape[2]])
-            for plane in batch:
-                running = running.add(plane, torch.where)
-            self._state = torch.stack(running)
+            state = self._state[..., : self.shape[2]].unbind()
+            pointwise(_after_planes, [*state, *batch], state)
             return
         kernel, (body, tail) = lanes.kernel(_add_rows), body_and_tail(batch, WIDTH)
 

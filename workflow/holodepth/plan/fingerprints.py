@@ -25,12 +25,16 @@ def _source(module: str) -> str | None:
 
 @functools.cache
 def code(module: str, without: tuple[str, ...] = ()) -> str:
-    """Of a module, such as `.jobs.focus`, and all that it imports, at any depth."""
+    """Of a module, such as `.jobs.focus`, and all that it imports, at any depth.
+
+    `without` names modules or packages that it imports but will not run.
+    """
     sources: dict[str, str] = {}
     waiting = [module]
     while waiting:
         name = waiting.pop()
-        if name in (*sources, *_INERT, *without) or (source := _source(name)) is None:
+        skipped = name in (*sources, *_INERT) or name.startswith(without)
+        if skipped or (source := _source(name)) is None:
             continue
         sources[name] = source
         for parent, members in _IMPORT.findall(source):

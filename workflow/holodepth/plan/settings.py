@@ -17,9 +17,11 @@ from holodepth.plan.layout import Plan
 from holodepth.plan.sheet import FILES
 
 ForJob = Callable[[Any], str]  # takes the job's wildcards
+GPU_JOBS = ("dip", "learned", "training")
 
 
 def job(name: str, without: tuple[str, ...] = (), /, **settings: Any) -> str:
+    without += () if name in GPU_JOBS else (".gpu",)
     return json.dumps(
         {"job": name, "code": code(f".jobs.{name}", without)} | settings, sort_keys=True
     )

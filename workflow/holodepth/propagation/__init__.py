@@ -17,7 +17,11 @@ COMPILED_FROM = 200_000  # pixels; below, loading Numba takes longer than it sav
 
 
 def _steps(spectrum: Array, transfer: Transfer) -> Any:
-    if not is_tensor(spectrum) and spectrum.size >= COMPILED_FROM:
+    if is_tensor(spectrum):
+        from holodepth.gpu.propagation import TensorSteps
+
+        return TensorSteps(spectrum, transfer)
+    if spectrum.size >= COMPILED_FROM:
         from holodepth.propagation.compiled import CompiledSteps
         from holodepth.propagation.fourier import factors
 
@@ -38,7 +42,7 @@ class Propagator:
         window = self._window if padding else None
         spectrum = fft2(pad(field, self.shape), thread_count())
         self._like = spectrum[:0, :0] * 0
-        self.transfer = Transfer(self._like, self.shape, wavelength, optics.pitch, window)
+        self.transfer = Transfer(self.shape, wavelength, optics.pitch, window)
         self._steps = _steps(spectrum, self.transfer)
         self._rooms: list[Array] = []
 
@@ -50,6 +54,10 @@ class Propagator:
         with self._room() as room:
             self._steps.refocus(distance, carrier, np.arange(len(out)), out, room, threads)
         return out
+
+    def fields_at(self, distances: np.ndarray, carrier: float, out: Array) -> None:
+        """For tensors: `field_at` many distances at once, into `out` (distance, row, column)."""
+        self._steps.refocus_many(distances, carrier, out)
 
     def rows_at(self, distance: float, rows: np.ndarray) -> Array:
         """Some rows of the field, in ascending order. They cost less than all."""

@@ -1,7 +1,6 @@
 """The grid that a field is transformed on."""
 
 import math
-from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -13,10 +12,6 @@ from holodepth.optics import Optics
 GUARD_PIXELS = 4
 
 
-def fft_module(array: Array) -> Any:
-    return namespace(array).fft if is_tensor(array) else scipy.fft
-
-
 def fft2(field: Array, threads: int = 1) -> Array:
     """Scaled so that the inverse, which runs far more often, needs no scaling."""
     if is_tensor(field):
@@ -24,8 +19,8 @@ def fft2(field: Array, threads: int = 1) -> Array:
     return scipy.fft.fft2(field, norm="forward", workers=threads)
 
 
-def ifft2(spectrum: Array) -> Array:
-    return fft_module(spectrum).ifft2(spectrum, norm="forward")
+def ifft2(spectrum: np.ndarray) -> np.ndarray:
+    return scipy.fft.ifft2(spectrum, norm="forward")
 
 
 def padded_shape(shape: tuple[int, int], optics: Optics, distance: float) -> tuple[int, int]:

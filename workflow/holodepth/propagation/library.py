@@ -1,16 +1,15 @@
-"""A propagator's steps by SciPy or torch: for a GPU, small grids and awkward sizes."""
+"""A propagator's steps by SciPy: for small grids and awkward sizes."""
 
 import numpy as np
+import scipy.fft
 
-from holodepth.compute.arrays import Array, beside, is_tensor
-from holodepth.propagation.grid import fft_module
+from holodepth.compute.arrays import Array
 from holodepth.propagation.transfer import Transfer
 
 
 def _transform(name: str, array: Array, axis: int, threads: int) -> Array:
     """May overwrite `array`."""
-    options = {} if is_tensor(array) else {"workers": threads, "overwrite_x": True}
-    return getattr(fft_module(array), name)(array, None, axis, "forward", **options)
+    return getattr(scipy.fft, name)(array, None, axis, "forward", overwrite_x=True, workers=threads)
 
 
 class LibrarySteps:
@@ -28,7 +27,7 @@ class LibrarySteps:
     ) -> None:
         self._transfer.multiply(self._spectrum, distance, carrier, room)
         leading = rows[-1] == len(rows) - 1  # then they need no copy
-        wanted = slice(len(rows)) if leading else beside(room, rows)
+        wanted = slice(len(rows)) if leading else rows
         half_way = _transform("ifft", room, 0, threads)[wanted]
         out[...] = _transform("ifft", half_way, 1, threads)[:, : out.shape[1]]
 
@@ -36,6 +35,6 @@ class LibrarySteps:
         self, distance: float, rows: np.ndarray, light: Array, room: Array, threads: int
     ) -> None:
         room[...] = 0
-        room[beside(room, rows)] = _transform("fft", light, 1, threads)
+        room[rows] = _transform("fft", light, 1, threads)
         added = _transform("fft", room, 0, threads)
         self._spectrum += self._transfer.multiply(added, -distance, 0.0, added)

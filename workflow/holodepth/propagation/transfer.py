@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from holodepth.compute.arrays import Array, beside, namespace
+from holodepth.compute.arrays import Array
 
 TAPER = 0.35  # the band limit sets in gradually, or its edge would ring
 _VAST = 1e30
@@ -39,13 +39,12 @@ class Transfer:
 
     def __init__(
         self,
-        like: Array,
         shape: tuple[int, int],
         wavelength: float,
         pitch: tuple[float, float],
         window: tuple[int, int] | None = None,
     ) -> None:
-        self._like, self._shape, self.wavelength = like, shape, wavelength
+        self._shape, self.wavelength = shape, wavelength
         self.frequencies = [abs(np.fft.fftfreq(*axis)) for axis in zip(shape, pitch, strict=True)]
         self.leeway = [np.full(size, _VAST) for size in shape]
         for axis, lateral in enumerate(self.frequencies):
@@ -67,18 +66,20 @@ class Transfer:
         return fz, fz * np.minimum(down[:, None], across)
 
     @cached_property
-    def _tables(self) -> list[Array]:
-        return [beside(self._like, table) for table in self._quadrant()]
+    def _tables(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._quadrant()
 
-    def multiply(self, spectrum: Array, distance: float, carrier: float, out: Array) -> Array:
+    def multiply(
+        self, spectrum: np.ndarray, distance: float, carrier: float, out: np.ndarray
+    ) -> np.ndarray:
         """out = spectrum × the transfer function, less a plane wave of frequency `carrier`."""
-        (fz, reach), (rows, columns), xp = self._tables, self._shape, namespace(out)
-        angle = xp.asarray(turns(fz, distance, carrier, xp.round), dtype=xp.float32) * (2 * math.pi)
-        quadrant = xp.stack([xp.cos(angle), xp.sin(angle)], -1).view(xp.complex64)[..., 0]
+        (fz, reach), (rows, columns) = self._tables, self._shape
+        angle = turns(fz, distance, carrier, np.round).astype(np.float32) * (2 * math.pi)
+        quadrant = np.stack([np.cos(angle), np.sin(angle)], -1).view(np.complex64)[..., 0]
         if abs(distance) >= self._drops_beyond:
-            quadrant *= xp.asarray(xp.clip(passing(reach, distance), 0, 1), dtype=xp.float32)
-        upper = xp.concatenate([quadrant, xp.flip(quadrant[:, 1 : (columns + 1) // 2], (1,))], 1)
+            quadrant *= np.clip(passing(reach, distance), 0, 1).astype(np.float32)
+        upper = np.concatenate([quadrant, np.flip(quadrant[:, 1 : (columns + 1) // 2], 1)], 1)
         split = len(upper)
-        xp.multiply(spectrum[:split], upper, out=out[:split])
-        xp.multiply(spectrum[split:], xp.flip(upper[1 : rows - split + 1], (0,)), out=out[split:])
+        np.multiply(spectrum[:split], upper, out=out[:split])
+        np.multiply(spectrum[split:], np.flip(upper[1 : rows - split + 1], 0), out=out[split:])
         return out

@@ -1,30 +1,22 @@
 """Whole planes of amplitude from the fields at a few nodes."""
 
-import math
-
 import numpy as np
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import Array, beside, is_tensor, namespace, round_up
+from holodepth.compute.arrays import round_up
 from holodepth.compute.lanes import WIDTH, Memory, Register
 from holodepth.compute.threads import in_parallel, shares
 
 PLANES_IN_REGISTERS = WIDTH // 2
 
 
-def blend(weights: np.ndarray, fields: Array, scale: float, amplitude: Array) -> None:
+def blend(weights: np.ndarray, fields: np.ndarray, gain: float, amplitude: np.ndarray) -> None:
     """Fill `amplitude` from `fields` (channel, node, row, real and imaginary in turn)."""
     channels, _, rows, _ = fields.shape
-    gain = np.float32(scale / math.sqrt(channels))
-    if is_tensor(fields):
-        parts = namespace(fields).einsum("pn,cnyx->cpyx", beside(fields, weights), fields)
-        power = parts.square_().sum(0)
-        amplitude[: len(weights)] = (power[..., 0::2] + power[..., 1::2]).sqrt_() * float(gain)
-        return
     whole = np.zeros((round_up(len(weights), PLANES_IN_REGISTERS), weights.shape[1]), np.float32)
     whole[: len(weights)] = weights
-    kernel = lanes.kernel(_blend_rows, channels)
-    in_parallel(lambda y: kernel(whole, fields, gain, amplitude, y.start, y.stop), shares(rows))
+    kernel, single = lanes.kernel(_blend_rows, channels), np.float32(gain)
+    in_parallel(lambda y: kernel(whole, fields, single, amplitude, y.start, y.stop), shares(rows))
 
 
 def _blend_rows(

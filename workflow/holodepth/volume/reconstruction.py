@@ -1,7 +1,7 @@
 """A volume computed from a hologram as it is read."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,17 @@ class Run(NamedTuple):
     planes: slice
     distances: np.ndarray
     weights: np.ndarray
+
+
+def _blender(field: Array) -> Callable[[np.ndarray, Array, float, Array], None]:
+    """Numba and torch are both slow to load."""
+    if is_tensor(field):
+        from holodepth.gpu.blend import blend_tensors
+
+        return blend_tensors
+    from holodepth.volume.blend import blend
+
+    return blend
 
 
 class Reconstruction:
@@ -49,8 +60,7 @@ class Reconstruction:
         return iter(tracked(self._batches(self._batch), "refocusing", "batch", count))
 
     def _batches(self, batch: int) -> Iterator[Array]:
-        from holodepth.volume.blend import blend  # Numba is slow to load
-
+        blend, gain = _blender(self._field), self.scale / math.sqrt(len(self.channels))
         _, rows, columns = self.shape
         runs, width = self.runs(nodes_held(rows * columns)), round_up(columns, WIDEST_VECTOR)
         most = max(len(run.distances) for run in runs)
@@ -61,7 +71,7 @@ class Reconstruction:
             self.prepare(run)
             self.refocus(self.channels, distances, fields)
             for part in spans(len(weights), batch):
-                blend(weights[part], fields[:, : len(distances)], self.scale, amplitude)
+                blend(weights[part], fields[:, : len(distances)], gain, amplitude)
                 yield amplitude[: part.stop - part.start, :, :columns]
 
     def prepare(self, run: Run) -> None:
@@ -90,15 +100,17 @@ class Reconstruction:
 
     def refocus(self, channels: list[Propagator], distances: np.ndarray, fields: Array) -> None:
         """Fill `fields` (channel, node, row, real and imaginary in turn)."""
-        columns = self.shape[2]
-        target = fields.view(namespace(fields).complex64)
-        room = max(1, FFT_PIXELS_AT_ONCE // math.prod(channels[0].shape))
-        at_once = 1 if is_tensor(fields) else min(thread_count(), room)
+        target = fields.view(namespace(fields).complex64)[:, : len(distances), :, : self.shape[2]]
+        carriers = [sum(channel.transfer.fz_range) / 2 for channel in channels]
+        if is_tensor(fields):
+            for channel, carrier, out in zip(channels, carriers, target, strict=True):
+                channel.fields_at(distances, carrier, out)
+            return
+        at_once = min(thread_count(), max(1, FFT_PIXELS_AT_ONCE // math.prod(channels[0].shape)))
 
         def refocus(index: tuple[int, ...]) -> None:
-            channel, node = channels[index[0]], index[1]
-            carrier = sum(channel.transfer.fz_range) / 2
-            out = target[index[0], node, :, :columns]
-            channel.field_at(float(distances[node]), carrier, thread_count() // at_once, out)
+            (channel, node), threads = index, thread_count() // at_once
+            distance, carrier = float(distances[node]), carriers[channel]
+            channels[channel].field_at(distance, carrier, threads, target[index])
 
         in_parallel(refocus, np.ndindex(len(channels), len(distances)), at_once)
