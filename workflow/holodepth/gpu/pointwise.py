@@ -35,7 +35,8 @@ def _pointwise(
     tensors, numbers = given[: len(layouts)], given[len(layouts) :]
     shape, *strides = (numbers[start : start + axes] for start in range(0, len(numbers), axes))
     *leading, rows, columns = shape
-    program, index = call("program_id", 0), []
+    program = call("program_id", 0)
+    index: list[Traced] = []
     for size in reversed(leading):  # first, so that what images share stays in the cache
         index.insert(0, (program % size).long())
         program = program // size
