@@ -1,4 +1,4 @@
-"""Set up .venv with the pinned versions, then run one task in it. Needs only Python 3.11.
+"""Set up .venv with the pinned versions, then run one task in it. Needs only Python.
 
 python3 launch.py demo         the whole workflow on five small holograms
 python3 launch.py test [...]   the tests, with pytest's options
@@ -8,14 +8,15 @@ python3 launch.py benchmark    holodepth beside its peers
 
 import os
 import re
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-PYTHON = VENV / "bin/python"
+INTERPRETER = "python" + (ROOT / ".python-version").read_text().strip()
+PYTHON = VENV / "bin" / INTERPRETER
 
 # Task → the extras that it needs, and its commands. Further arguments go to the last.
 TASKS = {
@@ -29,14 +30,22 @@ TASKS = {
 }
 
 
+def create_venv() -> None:
+    if (VENV / "bin/python").is_symlink() and not PYTHON.exists():
+        sys.exit(f"{VENV} was not made with {INTERPRETER}. Delete it, and run this again.")
+    if (VENV / "bin/pip").exists():
+        return
+    if not shutil.which(INTERPRETER):
+        sys.exit(f"{INTERPRETER} is not on the PATH. h5py has no build for later versions yet.")
+    subprocess.run([INTERPRETER, "-m", "venv", VENV], check=True)
+
+
 def install(extras: str) -> None:
     pins = "\n".join(re.findall(r"\S+==\S+", (ROOT / "envs/holodepth.yaml").read_text()))
     wanted, record = pins + (ROOT / "pyproject.toml").read_text(), VENV / f"installed{extras}"
     if record.exists() and record.read_text() == wanted:
         return
     print(f"Installing into {VENV} ...", flush=True)
-    if not (VENV / "bin/pip").exists():
-        venv.create(VENV, with_pip=True, symlinks=True)
     (VENV / "pins.txt").write_text(pins)
     options = ["--quiet", "--constraint", ".venv/pins.txt", "--editable", f".{extras}"]
     subprocess.run([PYTHON, "-m", "pip", "install", *options], check=True)
@@ -49,6 +58,7 @@ def main() -> None:
     task, *arguments = sys.argv[1:]
     extras, commands = TASKS[task]
     os.chdir(ROOT)
+    create_venv()
     install(extras)
     for command in commands:
         further = arguments if command is commands[-1] else []

@@ -2,31 +2,31 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - charset-normalizer==3.5.3
       - embreex==4.4.0.post1
       - h5py==3.16.0
-      - imagecodecs==2026.3.6
+      - imagecodecs==2027.1.1
       - jsonschema==4.26.0
       - llvmlite==0.50.0
       - matplotlib==3.11.2
       - numba==0.68.1
-      - numcodecs==0.16.6
-      - numpy==2.4.6
-      - openexr==3.5.5
+      - numcodecs==0.18.0
+      - numpy==2.5.5 # the newest that numba takes
+      - openexr==3.5.6
       - pandas==3.1.2
-      - pillow==13.0.0
+      - pillow==13.1.0
       - psutil==7.2.2
-      - pywavelets==1.9.0
+      - pywavelets==1.10.0
       - pyyaml==6.0.5
       - safetensors==0.8.0
-      - scipy==1.17.1
+      - scipy==1.18.1
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
-      - tifffile==2026.3.3
-      - torch==2.13.0
+      - tifffile==2027.1.1
+      - torch==2.16.0
       - tqdm==4.70.2
       - trimesh==5.2.6
-      - zarr==3.1.6
+      - zarr==3.5.0

@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 _showing = ContextVar("showing", default=False)
 
@@ -19,7 +16,7 @@ def showing_progress(show: bool = True) -> Iterator[None]:
         _showing.reset(token)
 
 
-def tracked(
+def tracked[Item](
     items: Iterable[Item], label: str, unit: str, total: int | None = None
 ) -> Iterable[Item]:
     if not _showing.get():

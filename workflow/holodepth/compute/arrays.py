@@ -2,11 +2,11 @@
 
 import importlib
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Array: TypeAlias = Any  # numpy.ndarray or torch.Tensor
+type Array = Any  # numpy.ndarray or torch.Tensor
 
 CACHE_LINE = 64
 

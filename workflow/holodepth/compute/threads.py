@@ -3,10 +3,6 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def thread_count() -> int:
@@ -17,7 +13,7 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
 ) -> list[Result]:
     items = list(items)

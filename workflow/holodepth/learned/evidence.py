@@ -73,8 +73,8 @@ class Detail(NamedTuple):
         for axis, size in enumerate(power.shape):
             frequency, profile = 2 * np.fft.fftfreq(size), power.sum(1 - axis)
             offset = frequency - profile @ frequency / (profile.sum() + 1e-30)
-            second += profile @ offset**2
-            fourth += profile @ offset**4
+            second += float(profile @ offset**2)
+            fourth += float(profile @ offset**4)
         return cls(
             math.sqrt(fourth / second * 5 / 3),
             min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30),

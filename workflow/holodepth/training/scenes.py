@@ -79,7 +79,7 @@ def _pattern(rng: Generator) -> np.ndarray:
     if kind < 2:  # the power-law spectrum of photographs
         slope, scales = rng.uniform(-0.1, 0.7), 2.0 ** np.arange(rng.integers(3), 7)
         total = sum(smooth_noise(rng, scale) * np.float32(scale**slope) for scale in scales)
-        return total / np.std(total)
+        return np.divide(total, np.std(total))
     if kind == 2:
         return smooth_noise(rng, log_uniform(rng, 1, 20))
     if kind == 3:
