@@ -51,6 +51,17 @@ def test_twenty_kills_lose_nothing(expected, tmp_path):
     assert any(path.stat().st_mtime_ns == written for path, written in finished[5].items())
 
 
+def test_a_half_deleted_volume_does_not_pass_for_a_new_one(tmp_path):
+    configure(tmp_path, scenes={"categories": ["Dices"]}, jobs={"fan_out": "measure"})
+    run_workflow(tmp_path, "maps")
+    remains = tmp_path / "work/volumes/Dices-000.zarr/amplitude"
+    remains.mkdir(parents=True)
+    run_workflow(tmp_path, "maps", "--dry-run")
+    assert remains.exists()
+    assert "Nothing to be done" in run_workflow(tmp_path, "maps")
+    assert not remains.exists()
+
+
 def test_a_second_run_in_the_same_folder_is_refused(tmp_path):
     first = start(configure(tmp_path))
     next(line for line in first.stderr if "Execute" in line)

@@ -1,9 +1,13 @@
+from holodepth.plan.failures import remove_half_deleted
+
 VOLUME = f"{WORK}/volumes/{{hologram}}.zarr"
 
 # A volume's job and its readers each hold a slot, and readers go first. So a new volume starts
 # only while every live one has a reader running, and there are never more volumes than slots.
 workflow.register_resource("volume_slots", VOLUME_SLOTS)
 SLOT = int(plan.stores_volumes and not plan.config["volume"]["keep"])
+if SLOT and workflow.is_main_process and not workflow.output_settings.dryrun:
+    remove_half_deleted(Path(VOLUME).parent)
 
 
 rule volume:

@@ -1,4 +1,4 @@
-"""When a run ends in error: name the holograms that failed, and tabulate the rest."""
+"""After a failure: name the holograms that failed, tabulate the rest, and clear away remains."""
 
 import shutil
 import sys
@@ -25,6 +25,12 @@ def _remove(paths: Iterable[Path]) -> None:
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
+
+
+def remove_half_deleted(folder: Path) -> None:
+    """Of temporary stores. One that a kill left without Snakemake's stamp would pass for new."""
+    stores = folder.glob("[!.]*.zarr")
+    _remove(store for store in stores if not (store / ".snakemake_timestamp").exists())
 
 
 def report_failures(plan: Plan, unfinished: Iterable[Any]) -> None:
