@@ -76,10 +76,6 @@ training:
   refiner_shards: 6
   refiner_steps: 7000
   spotter_steps: 3000
-  joint_shards: 64 # the last round, which is made for a GPU
-  joint_blurred_shards: 20
-  joint_side: 4 # each step takes two mosaics of 4 × 4 holograms
-  joint_steps: 12000
 
 output:
   results: results # tables, pictures and fused depth maps

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -122,6 +124,16 @@ def test_a_fit_is_repeatable_and_follows_its_seed(regulariser):
     )
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
+
+
+@DEVICES
+def test_a_compiled_fit_takes_the_same_steps(device, monkeypatch):
+    settings = dip_settings("paper", steps=3, channels=8, levels=2, rate=1e-3)
+    expected = dip.fuse(noisy_maps(), 64, settings, device)
+    backend = "aot_eager" if device == "cpu" else "inductor"  # which takes a minute on a CPU
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend, fullgraph=True))
+    monkeypatch.setattr(dip, "_worth_compiling", lambda *_: True)
+    np.testing.assert_allclose(dip.fuse(noisy_maps(), 64, settings, device), expected, atol=0.2)
 
 
 @NEEDS_GPU

@@ -1,13 +1,10 @@
 TRAINING = plan.config["training"]
 SHARD = f"{WORK}/training/holograms-{{shard}}.npz"
-BLURRED = f"{WORK}/training/blurred-{{shard}}.npz"
 PROPOSALS = f"{WORK}/training/proposals-{{shard}}.safetensors"
 LOOKS = f"{WORK}/training/looks-{{shard}}.safetensors"
 # The refiner learns from what the scorers make of scenes that they have not seen.
 SCORER_SHARDS = range(TRAINING["scorer_shards"])
-REFINER_SHARDS = range(SCORER_SHARDS.stop, SCORER_SHARDS.stop + TRAINING["refiner_shards"])
-JOINT_SHARDS = range(REFINER_SHARDS.stop, REFINER_SHARDS.stop + TRAINING["joint_shards"])
-BLURRED_SHARDS = range(JOINT_SHARDS.stop, JOINT_SHARDS.stop + TRAINING["joint_blurred_shards"])
+REFINER_SHARDS = [SCORER_SHARDS.stop + shard for shard in range(TRAINING["refiner_shards"])]
 
 
 rule training_holograms:
@@ -21,18 +18,9 @@ rule training_holograms:
     resources:
         **resources.training(plan, shards=1, hours=0.2),
     params:
-        job=settings.training("holograms", size=TRAINING["shard_size"], blurred=False),
+        job=settings.training("holograms", size=TRAINING["shard_size"]),
     shell:
         JOB
-
-
-use rule training_holograms as blurred_training_holograms with:
-    output:
-        BLURRED,
-    log:
-        f"{WORK}/logs/training/blurred-{{shard}}.log",
-    params:
-        job=settings.training("holograms", size=TRAINING["shard_size"], blurred=True),
 
 
 rule fit_scorer:
@@ -172,34 +160,8 @@ use rule fit_refiner as fit_spotter with:
         rules.fit_refiner.output,
         rules.fit_refiner.input,
     output:
-        f"{WORK}/training/separate.safetensors",
+        f"{RESULTS}/weights.safetensors",
     log:
         f"{WORK}/logs/training/spotter.log",
     params:
         job=settings.training("spotter", steps=TRAINING["spotter_steps"]),
-
-
-rule fit_jointly:
-    input:
-        rules.fit_spotter.output,
-        expand(SHARD, shard=JOINT_SHARDS),
-        expand(BLURRED, shard=BLURRED_SHARDS),
-    output:
-        f"{RESULTS}/weights.safetensors",
-    log:
-        f"{WORK}/logs/training/joint.log",
-    conda:
-        ENVIRONMENT
-    threads: max(THREADS, 16)
-    resources:
-        **resources.training(plan, shards=len(JOINT_SHARDS) + len(BLURRED_SHARDS) + 24, hours=6),
-        gpu=GPUS,
-    params:
-        job=settings.training(
-            "joint",
-            plain_shards=len(JOINT_SHARDS),
-            side=TRAINING["joint_side"],
-            steps=TRAINING["joint_steps"],
-        ),
-    shell:
-        GPU_JOB

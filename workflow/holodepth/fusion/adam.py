@@ -14,7 +14,7 @@ class Adam:
             "steps": [weight.new_zeros(()) for weight in weights],
         }
 
-    def step(self, loss: Tensor, rate: float | Tensor) -> None:
+    def step(self, loss: Tensor, rate: float) -> None:
         loss.backward()
         gradients = [weight.grad for weight in self._weights if weight.grad is not None]
         with torch.no_grad():

@@ -16,7 +16,7 @@ from holodepth.fusion.adam import Adam
 from holodepth.fusion.hourglass import hourglass
 from holodepth.fusion.median import middle_values, placed
 from holodepth.fusion.settings import DipSettings
-from holodepth.gpu.replay import Replayed
+from holodepth.gpu.propagation import upload
 from holodepth.gpu.tracing import has_kernels
 from holodepth.progress import tracked
 
@@ -25,7 +25,7 @@ BFLOAT16_CHANNELS = 64  # a narrower network gains nothing from it
 SOBEL_MAPS = 4  # of a step's maps, which come in random order: the term is costly
 CHECKPOINT_SECONDS = 60.0
 SMALLEST_SIDE = 128  # `reduction` stops here
-COMPILED_FROM = 5e11  # steps × pixels × channels: a GPU then saves the minute that it takes
+COMPILED_FROM = 5e11  # steps × pixels × channels, a fifth of the paper's fit
 
 
 def _sobel(images: Tensor) -> Tensor:
@@ -61,6 +61,11 @@ def _targets(maps: Sequence[np.ndarray], planes: int, reduction: int) -> Tensor:
     return (torch.from_numpy(picked) + 0.5) / planes
 
 
+def _worth_compiling(noise: Tensor, settings: DipSettings) -> bool:
+    work = settings.steps * noise[0, 0].numel() * settings.channels
+    return work >= COMPILED_FROM and noise.is_cuda and has_kernels(noise)
+
+
 def fuse(
     maps: Sequence[np.ndarray],
     planes: int,
@@ -83,24 +88,20 @@ def fuse(
     noise = noise.to(device, memory_format=torch.channels_last)
     body, head = network[:-2], network[-2:]
 
-    long = settings.steps * height * width * settings.channels >= COMPILED_FROM
-    stepped = torch.compile(body) if long and noise.is_cuda and has_kernels(noise) else body
+    stepped = torch.compile(body) if _worth_compiling(noise, settings) else body
 
     def estimate(body: Callable[[Tensor], Tensor] = body) -> Tensor:
         with mixed_precision(device, settings.channels >= BFLOAT16_CHANNELS):
             features = body(noise)
         return head(features.float())[..., :height, :width]  # bfloat16 cannot tell planes apart
 
-    def take_step(chosen: Tensor, rate: Tensor) -> None:
-        optimiser.step(fusion_loss(estimate(stepped)[0], targets[chosen], settings), rate)
-
-    optimiser, replayed = Adam(list(network.parameters())), Replayed(take_step, device)
+    optimiser = Adam(list(network.parameters()))
     done = resume(checkpoint, [network, optimiser]) if checkpoint else 0
     saved_at = time.monotonic()
     for step in tracked(range(done, settings.steps), "fusing", "step"):
         drawn = np.random.default_rng([settings.seed, step]).permutation(len(maps))
-        chosen = torch.from_numpy(drawn[: settings.maps_per_step])
-        replayed(chosen, torch.tensor(settings.rate_at(step)))
+        chosen = targets[upload(drawn[: settings.maps_per_step], targets)]
+        optimiser.step(fusion_loss(estimate(stepped)[0], chosen, settings), settings.rate_at(step))
         if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             save_checkpoint(checkpoint, step + 1, [network, optimiser])
             saved_at = time.monotonic()

@@ -1,5 +1,6 @@
 """The inpainting network of Deep Image Prior (Ulyanov et al., arXiv 1711.10925), without skips."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, conv_transpose2d, pad
 
@@ -12,7 +13,7 @@ class Enlarging(nn.Conv2d):
 
     def forward(self, x: Tensor) -> Tensor:
         summed = avg_pool2d(self.weight, 2, 1, 1, divisor_override=1)
-        kernel = summed.flip(2, 3).transpose(0, 1)
+        kernel = summed.flip(2, 3).transpose(0, 1).contiguous(memory_format=torch.channels_last)
         return conv_transpose2d(pad(x, (1, 1, 1, 1), "replicate"), kernel, None, 2, 3)
 
 

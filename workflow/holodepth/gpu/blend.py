@@ -9,7 +9,7 @@ from holodepth.gpu.pointwise import pointwise
 from holodepth.gpu.propagation import upload
 
 
-def magnitude(gain: Any, first: Any, *others: Any) -> list[Any]:
+def _magnitude(gain: Any, first: Any, *others: Any) -> list[Any]:
     return [sum((part**2 for part in others), first**2) ** 0.5 * gain]
 
 
@@ -19,4 +19,4 @@ def blend_tensors(weights: np.ndarray, fields: Tensor, gain: float, amplitude: T
     for nodes in fields:
         planes = (placed @ nodes.flatten(1)).view(len(weights), nodes.shape[1], -1, 2)
         parts += planes.unbind(-1)
-    pointwise(magnitude, [fields.new_full((), gain), *parts], [amplitude[: len(weights)]])
+    pointwise(_magnitude, [fields.new_full((), gain), *parts], [amplitude[: len(weights)]])

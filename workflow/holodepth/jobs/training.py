@@ -8,9 +8,8 @@ from holodepth.compute.device import channels_last, choose_device
 from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
-from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers, Spotter
+from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers
 from holodepth.training.blurred import train_blurred_look
-from holodepth.training.joint import train_jointly
 from holodepth.training.lessons import ROUNDS, Lessons
 from holodepth.training.pool import read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
@@ -36,9 +35,7 @@ def _mean_scorer(paths: list[Path]) -> Scorer:
 
 
 def _holograms(job: Job, _checkpoint: Path) -> None:
-    write_shard(
-        job.outputs[0], job.settings["shard"], job.settings["size"], job.settings["blurred"]
-    )
+    write_shard(job.outputs[0], job.settings["shard"], job.settings["size"])
 
 
 def _scorer(job: Job, checkpoint: Path) -> None:
@@ -114,7 +111,7 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 
 
 def _spotter(job: Job, checkpoint: Path) -> None:
-    """It also packs the networks into one file."""
+    """The last step, which also packs the networks into one file."""
     first_look, second_look, blurred_look, refiner_weights, *shards = job.inputs
     refiner, device = Refiner(), choose_device(job.device)
     refiner.load_state_dict(load_file(refiner_weights))
@@ -122,18 +119,6 @@ def _spotter(job: Job, checkpoint: Path) -> None:
     proposals = _read_proposals(shards)
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
     model = Model(_scorers(first_look, second_look, blurred_look), refiner, spotter)
-    _save(model.half().state_dict(), job.outputs[0])
-
-
-def _joint(job: Job, checkpoint: Path) -> None:
-    weights, *shards = job.inputs
-    plain = job.settings["plain_shards"]
-    lessons = Lessons(read_shards(shards[:plain]), ROUNDS["joint"], read_shards(shards[plain:]))
-    scorers = Scorers(Scorer(), Scorer(LATER_FEATURES), Scorer(LATER_FEATURES))
-    model = Model(scorers, Refiner(), Spotter())
-    model.load_state_dict(load_file(weights))
-    side, steps = job.settings["side"], job.settings["steps"]
-    train_jointly(model, lessons, side, steps, checkpoint, choose_device(job.device))
     _save(model.half().state_dict(), job.outputs[0])
 
 
@@ -146,7 +131,6 @@ _STEPS = {
     "proposals": _proposals,
     "refiner": _refiner,
     "spotter": _spotter,
-    "joint": _joint,
 }
 
 

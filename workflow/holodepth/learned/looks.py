@@ -41,8 +41,7 @@ class Looks:
             candidates = self._search(scorers.blurred_look, features)
         elif scorers.second_look and surfaces.sure_of_over(WORTH_BLOCKING):
             peeled = Peeled(self.hologram, self.planes, self.padding, surfaces)
-            features = second_evidence(peeled, surfaces, self.rms)
-            candidates = self._search(scorers.second_look, features)
+            candidates = self._search(scorers.second_look, second_evidence(peeled, self.rms))
         return candidates, peaks
 
     def _search(self, scorer: Scorer, features: Iterator[Tensor]) -> Candidates:

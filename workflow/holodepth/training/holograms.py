@@ -150,7 +150,6 @@ def record(rng: Generator, example: Example, traits: frozenset[str]) -> Example:
 def reorient(rng: Generator, example: Example) -> Example:
     """The same scene shifted, turned and mirrored at random."""
     shift, flips, turns = rng.integers(SIZE, size=2), rng.choice([-1, 1]), rng.integers(4)
-    shift *= "far" not in example.traits  # which does not repeat at its edges
 
     def moved(image: np.ndarray) -> np.ndarray:
         return np.rot90(np.roll(image, shift, (-2, -1))[..., ::flips], int(turns), (-2, -1)).copy()

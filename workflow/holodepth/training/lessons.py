@@ -8,8 +8,6 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from holodepth.learned.blurred import is_blurred
-from holodepth.learned.evidence import TRAINED_STEPS
 from holodepth.learned.looks import Looks
 from holodepth.optics import Planes
 from holodepth.training.holograms import (
@@ -34,7 +32,7 @@ class Round(NamedTuple):
     sparse: float  # share of the others, besides those that chance brings
     most_weight: float  # of a pixel in a sparse scene
     cool_down: float = 0.5  # share of the steps over which the rate falls to nothing
-    fresh: float = 0  # share of the blurred lessons that are simulated as such
+    fresh: float = 0  # share of the blurred lessons that are simulated anew
 
 
 ROUNDS = {
@@ -45,33 +43,21 @@ ROUNDS = {
     "blurred look": Round(blurred=1, sparse=0, most_weight=2, cool_down=0.8, fresh=0.55),
     # More weight lets a few pixels shake the whole fit, and edges suffer.
     "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
-    "joint": Round(blurred=0.08, sparse=0.06, most_weight=5, cool_down=0.8, fresh=0.5),
 }
 
 
-def _one_of(rng: Generator, pool: list[Example]) -> Example:
-    return reorient(rng, pool[rng.integers(len(pool))])
-
-
 class Lessons:
-    """Without a `blurred_pool`, blurred scenes are simulated as they are needed."""
-
-    def __init__(
-        self, pool: list[Example], mix: Round, blurred_pool: list[Example] | None = None
-    ) -> None:
+    def __init__(self, pool: list[Example], mix: Round) -> None:
         self.mix = mix
-        self._pool, self._blurred_pool = pool, blurred_pool
+        self._pool = pool
         self._sparse = [one for one in pool if np.isfinite(one.depth).mean() < SPARSE_COVER] or pool
 
     def draw(self, rng: Generator, blurred: bool) -> Example:
         if blurred and self.mix.fresh and rng.random() < self.mix.fresh:
-            if self._blurred_pool:
-                example = _one_of(rng, self._blurred_pool)
-            else:
-                example = make_example(rng, draw_traits(rng, BLURRED_MAKING))
+            example = make_example(rng, draw_traits(rng, BLURRED_MAKING))
         else:
             pool = self._sparse if not blurred and rng.random() < self.mix.sparse else self._pool
-            example = _one_of(rng, pool)
+            example = reorient(rng, pool[rng.integers(len(pool))])
             if blurred:
                 example = (moved_away if rng.random() < 0.45 else narrowed)(rng, example)
         example = record(rng, example, draw_traits(rng, RECORDING))
@@ -79,13 +65,6 @@ class Lessons:
             hologram = replace(example.hologram, field=example.hologram.field.conj())
             return replace(example, hologram=hologram, depth=-example.depth)
         return example
-
-    def draw_blurred(self, rng: Generator) -> tuple[Example, Planes]:
-        """A lesson that the blurred look may get, and its range."""
-        while True:
-            example = self.draw(rng, blurred=True)
-            if is_blurred(example.hologram, wanted := searched_range(rng, example)):
-                return example, wanted
 
 
 def searched_range(rng: Generator, drawn: Example) -> Planes:
@@ -97,15 +76,6 @@ def searched_range(rng: Generator, drawn: Example) -> Planes:
         middle += span * rng.uniform(0.5, 1.5) * rng.choice([-1, 1])
     below, above = span * rng.uniform(0.5, 0.7 if rng.random() < 0.8 else 1.5, 2)
     return Planes(float(middle - below), float(middle + above), 2)
-
-
-def covering(rng: Generator, wanted: Planes, count: int, focal_depth: float) -> Planes:
-    """The whole range if `count` planes can span it, else a part."""
-    span = wanted.z_max - wanted.z_min
-    shortest, longest = (count * step * focal_depth for step in TRAINED_STEPS)
-    length = min(max(span, shortest), longest)
-    start = wanted.z_min + (span - length) * (rng.random() if span > length else 0.5)
-    return Planes(start, start + length, count)
 
 
 def looks_at(rng: Generator, drawn: Example) -> Looks:

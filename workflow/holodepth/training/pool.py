@@ -6,7 +6,7 @@ import numpy as np
 
 from holodepth.files.atomic import replacing
 from holodepth.optics import Hologram, Optics
-from holodepth.training.holograms import BLURRED_MAKING, MAKING, Example, draw_traits, make_example
+from holodepth.training.holograms import MAKING, Example, draw_traits, make_example
 
 TRAINING_SEED = 41  # validation draws from another
 
@@ -20,14 +20,13 @@ def unpacked(numbers: np.ndarray) -> Optics:
     return Optics(tuple(wavelengths), (pitch, pitch))
 
 
-def write_shard(path: Path, shard: int, size: int, blurred: bool = False) -> None:
+def write_shard(path: Path, shard: int, size: int) -> None:
     arrays = {}
     for i in range(size):
         rng = np.random.default_rng([TRAINING_SEED, shard, i])
-        example = make_example(rng, draw_traits(rng, BLURRED_MAKING if blurred else MAKING))
+        example = make_example(rng, draw_traits(rng, MAKING))
         arrays[f"field{i}"], arrays[f"depth{i}"] = example.hologram.field, example.depth
         arrays[f"optics{i}"] = packed(example.hologram.optics)
-        arrays[f"far{i}"] = "far" in example.traits
     with replacing(path) as draft:
         np.savez(draft, allow_pickle=False, **arrays)
 
@@ -36,8 +35,7 @@ def read_shards(paths: list[Path]) -> list[Example]:
     examples = []
     for path in paths:
         with np.load(path) as shard:
-            for i in range(len(shard) // 4):
+            for i in range(len(shard) // 3):
                 hologram = Hologram(shard[f"field{i}"], unpacked(shard[f"optics{i}"]))
-                traits = frozenset({"far"} if shard[f"far{i}"] else ())
-                examples.append(Example(hologram, shard[f"depth{i}"], traits))
+                examples.append(Example(hologram, shard[f"depth{i}"], frozenset()))
     return examples

@@ -10,7 +10,7 @@ from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.estimate import settle
 from holodepth.learned.networks import Refiner, Spotter
 from holodepth.learned.spots import describe_spots, standing_out
-from holodepth.training.fit import Task, fit
+from holodepth.training.fit import fit
 from holodepth.training.lessons import scarcity
 from holodepth.training.refiner import Proposal, confidence_loss
 
@@ -61,5 +61,5 @@ def train_spotter(
     def loss_of(inputs: Tensor, errors: Tensor, favour: Tensor) -> Tensor:
         return _loss(spotter(inputs), errors, favour)
 
-    fit([spotter], [Task(draw, loss_of)], steps, checkpoint, device, rate=RATE)
+    fit(spotter, draw, loss_of, steps, checkpoint, device, rate=RATE)
     return spotter

@@ -17,7 +17,6 @@ set-resources:
   fit_blurred_look: *gpu
   fit_refiner: *gpu
   fit_spotter: *gpu
-  fit_jointly: *gpu
 
 executor: slurm
 jobs: 200 # in the queue at once
