@@ -6,7 +6,6 @@ from pathlib import Path
 from holodepth.errors import InputError
 from holodepth.volume import nodes_held
 
-BASE_BYTES = 500_000_000  # Python, Numba and torch
 EXTREMES_BYTES = 16  # a pixel, measure and patch
 SCAN_BUDGET = 7_600_000_000  # for volume and extremes; beyond it, measures take turns
 

@@ -13,6 +13,9 @@ from holodepth.plan import LOCAL_RUN
 from holodepth.plan.layout import Plan
 
 START_UP_MINUTES = 5  # imports and first compilation, on a slow shared disk
+BASE_BYTES = 500_000_000  # Python and Numba
+TORCH_BYTES = 600_000_000
+CUDA_BYTES = 2_000_000_000  # an allowance for what its libraries take of the host's memory
 # Stored bytes a pixel, at the least. Other formats hold a complex number.
 _PIXEL_BYTES = {
     ".png": 0.5,
@@ -42,7 +45,7 @@ def _pixels(plan: Plan, hologram: str) -> int:
 
 
 def _megabytes(needed: float) -> int:
-    return math.ceil((limits.BASE_BYTES + needed) / 1e6)
+    return math.ceil((BASE_BYTES + needed) / 1e6)
 
 
 def _sized(plan: Plan, memory: Estimate, seconds: Estimate) -> Resources:
@@ -69,7 +72,12 @@ def _simple(plan: Plan, memory: Callable[[int], float], seconds: float) -> Resou
 
 
 def _learned_bytes(pixels: int) -> int:
-    return limits.volume_bytes(pixels) + limits.learned_bytes(pixels)
+    return TORCH_BYTES + limits.volume_bytes(pixels) + limits.learned_bytes(pixels)
+
+
+def _cuda_bytes(plan: Plan) -> int:
+    on_gpu_node = plan.config["jobs"]["device"] == "auto" and LOCAL_RUN not in os.environ
+    return CUDA_BYTES if on_gpu_node else 0
 
 
 def scene(plan: Plan) -> Resources:
@@ -110,7 +118,8 @@ def median(plan: Plan) -> Resources:
 def dip(plan: Plan) -> Resources:
     def memory(pixels: int, wildcards: Any) -> int:
         fit = plan.fits[wildcards.method].network
-        return limits.volume_bytes(pixels) + limits.dip_bytes(pixels, fit.channels, fit.reduction)
+        fitting = limits.dip_bytes(pixels, fit.channels, fit.reduction)
+        return TORCH_BYTES + _cuda_bytes(plan) + limits.volume_bytes(pixels) + fitting
 
     def seconds(_pixels: int, wildcards: Any) -> float:
         fit = plan.fits[wildcards.method].network
@@ -121,7 +130,7 @@ def dip(plan: Plan) -> Resources:
 
 
 def learned(plan: Plan) -> Resources:
-    return _simple(plan, _learned_bytes, 120)
+    return _simple(plan, lambda pixels: _cuda_bytes(plan) + _learned_bytes(pixels), 120)
 
 
 def export(plan: Plan) -> Resources:
@@ -134,7 +143,7 @@ def metrics(plan: Plan) -> Resources:
 
 def training(plan: Plan, shards: int, hours: float) -> Resources:
     return {
-        "mem_mb": 2000 + shards * plan.config["training"]["shard_size"],
+        "mem_mb": 4000 + shards * plan.config["training"]["shard_size"],
         "runtime": int(60 * hours),
     }
 
