@@ -99,10 +99,10 @@ class Double(nn.Module):
         self.mix = Mix(inputs, 2**dimensions * outputs)
 
     def forward(self, x: Tensor, finer: Tensor) -> Tensor:
-        mixed = self.mix(x)
-        total = finer.to(mixed.dtype, copy=True)
-        pairs = _in_pairs(total)
-        pairs += mixed.view(pairs.shape)
+        pairs = _in_pairs(finer)
+        total = pairs + self.mix(x).view(pairs.shape)
+        for axis in reversed(range(x.dim() - 1)):
+            total = total.movedim(-2, axis + 1).flatten(axis, axis + 1)
         return total
 
 
