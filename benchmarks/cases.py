@@ -14,7 +14,7 @@ from holodepth.focus import PAPER_MEASURES, PAPER_PATCHES
 from holodepth.optics import Hologram, Optics, Planes
 
 OPTICS, PLANES = Optics((532e-9,), (6e-6, 6e-6)), Planes(49e-6, 12.3e-3, 256)
-REPEAT_WITHIN = 8.0  # seconds: a shorter case runs again, up to three times, and its best counts
+REPEAT_WITHIN = 25.0  # seconds: a shorter case runs again, up to three times, and its best counts
 
 
 def _peer(name: str, field: np.ndarray, folder: Path) -> Callable[[], Any]:
