@@ -143,7 +143,7 @@ def metrics(plan: Plan) -> Resources:
 
 def training(plan: Plan, shards: int, hours: float) -> Resources:
     return {
-        "mem_mb": 4000 + shards * plan.config["training"]["shard_size"],
+        "mem_mb": 2000 + CUDA_BYTES // 10**6 + shards * plan.config["training"]["shard_size"],
         "runtime": int(60 * hours),
     }
 
