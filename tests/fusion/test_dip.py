@@ -128,6 +128,7 @@ def test_a_fit_is_repeatable_and_follows_its_seed(regulariser):
 
 @DEVICES
 def test_a_compiled_fit_takes_the_same_steps(device, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)  # Adam magnifies its rounding
     settings = dip_settings("paper", steps=3, channels=8, levels=2, rate=1e-3)
     expected = dip.fuse(noisy_maps(), 64, settings, device)
     backend = "aot_eager" if device == "cpu" else "inductor"  # which takes a minute on a CPU

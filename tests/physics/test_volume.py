@@ -152,8 +152,8 @@ def test_the_papers_geometry_needs_few_transforms():
 def test_each_pixel_is_read_at_its_own_plane(placed, z_max, count):
     field, planes = speckle((12, 17)), Planes(0, z_max, count)
     volume = Reconstruction(Hologram(placed(field[None]), OPTICS), planes, padding=False)
-    index = np.random.default_rng(0).integers(1, count - 1, (12, 17))
+    index = np.random.default_rng(0).integers(1, count - 1, (2, 12, 17))
     exact = np.array([abs(propagate(field, distance)) for distance in distances(planes)])
-    expected = np.take_along_axis(exact, index + np.arange(-1, 2)[:, None, None], 0)
+    expected = [np.take_along_axis(exact, index + offset, 0) for offset in (-1, 0, 1)]
     (found,) = amplitudes_at(volume, index, reach=1)
     np.testing.assert_allclose(to_numpy(found) * volume.scale, expected, atol=2e-5)

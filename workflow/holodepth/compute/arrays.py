@@ -21,8 +21,10 @@ def namespace(array: Array) -> Any:
 
 
 def beside(array: Array, values: np.ndarray) -> Array:
-    """`values`, in the library and on the device of `array`."""
-    return namespace(array).asarray(values, device=array.device)
+    """`values`, in the library and on the device of `array`. It does not wait for a GPU."""
+    if is_tensor(array):
+        return namespace(array).asarray(values).to(array.device, non_blocking=array.is_cuda)
+    return np.asarray(values)
 
 
 def to_numpy(array: Array) -> np.ndarray:

@@ -9,14 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import interpolate
 
-from holodepth.compute.arrays import round_up
+from holodepth.compute.arrays import beside, round_up
 from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.files.checkpoints import resume, save_checkpoint
 from holodepth.fusion.adam import Adam
 from holodepth.fusion.hourglass import hourglass
 from holodepth.fusion.median import middle_values, placed
 from holodepth.fusion.settings import DipSettings
-from holodepth.gpu.propagation import upload
 from holodepth.gpu.tracing import has_kernels
 from holodepth.progress import tracked
 
@@ -86,21 +85,18 @@ def fuse(
         noise = NOISE_LEVEL * torch.rand(1, settings.noise_channels, *sides)
     channels_last(network.to(device))
     noise = noise.to(device, memory_format=torch.channels_last)
-    body, head = network[:-2], network[-2:]
+    stepped = torch.compile(network) if _worth_compiling(noise, settings) else network
 
-    stepped = torch.compile(body) if _worth_compiling(noise, settings) else body
-
-    def estimate(body: Callable[[Tensor], Tensor] = body) -> Tensor:
+    def estimate(network: Callable[[Tensor], Tensor] = network) -> Tensor:
         with mixed_precision(device, settings.channels >= BFLOAT16_CHANNELS):
-            features = body(noise)
-        return head(features.float())[..., :height, :width]  # bfloat16 cannot tell planes apart
+            return network(noise)[..., :height, :width]
 
     optimiser = Adam(list(network.parameters()))
     done = resume(checkpoint, [network, optimiser]) if checkpoint else 0
     saved_at = time.monotonic()
     for step in tracked(range(done, settings.steps), "fusing", "step"):
         drawn = np.random.default_rng([settings.seed, step]).permutation(len(maps))
-        chosen = targets[upload(drawn[: settings.maps_per_step], targets)]
+        chosen = targets[beside(targets, drawn[: settings.maps_per_step])]
         optimiser.step(fusion_loss(estimate(stepped)[0], chosen, settings), settings.rate_at(step))
         if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             save_checkpoint(checkpoint, step + 1, [network, optimiser])

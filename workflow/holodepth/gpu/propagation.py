@@ -8,16 +8,12 @@ import torch
 from torch import Tensor
 from torch.fft import fft2, ifft2
 
+from holodepth.compute.arrays import beside
 from holodepth.compute.threads import spans
 from holodepth.gpu.pointwise import pointwise
 from holodepth.propagation.transfer import Transfer, axial_frequency, passing, turns
 
 FFT_PIXELS_AT_ONCE = 40_000_000
-
-
-def upload(values: np.ndarray, like: Tensor) -> Tensor:
-    """Without waiting for the GPU to finish what it was given before."""
-    return torch.from_numpy(values).to(like.device, non_blocking=True)
 
 
 def _parts(field: Tensor) -> tuple[Tensor, ...]:
@@ -34,13 +30,13 @@ def _moved(real: Any, imag: Any, fz: Any, reach: Any, distance: Any, carrier: An
 class TensorSteps:
     def __init__(self, spectrum: Tensor, transfer: Transfer) -> None:
         axes = (*transfer.frequencies, *transfer.leeway)
-        fy, fx, down, across = (upload(axis, spectrum) for axis in axes)
+        fy, fx, down, across = (beside(spectrum, axis) for axis in axes)
         self._spectrum, self._fz = spectrum, axial_frequency(transfer.wavelength, fy[:, None], fx)
         self._reach = (self._fz * down[:, None].minimum(across)).float()
 
     def _moved(self, spectrum: Tensor, distances: Any, carrier: float = 0.0) -> Tensor:
         """spectrum × the transfer function to each distance, less a plane wave."""
-        placed = upload(np.array(distances, np.float64), spectrum)
+        placed = beside(spectrum, np.array(distances, np.float64))
         out = spectrum.new_empty(*placed.shape, *spectrum.shape)
         moving = self._fz, self._reach, placed[..., None, None], placed.new_full((), carrier)
         pointwise(_moved, [*_parts(spectrum), *moving], _parts(out))
@@ -56,8 +52,8 @@ class TensorSteps:
         self, distance: float, carrier: float, rows: np.ndarray, out: Tensor, *_: Any
     ) -> None:
         field = ifft2(self._moved(self._spectrum, distance, carrier), norm="forward")
-        out[...] = field[upload(rows, out), : out.shape[1]]
+        out[...] = field[beside(out, rows), : out.shape[1]]
 
     def add(self, distance: float, rows: np.ndarray, light: Tensor, room: Tensor, _: int) -> None:
-        room.zero_()[upload(rows, room)] = light
+        room.zero_()[beside(room, rows)] = light
         self._spectrum += self._moved(fft2(room, norm="forward"), -distance)
