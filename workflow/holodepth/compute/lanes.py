@@ -11,6 +11,7 @@ Nothing checks bounds: callers pad their arrays to whole vectors.
 import functools
 import hashlib
 import inspect
+import math
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -27,6 +28,7 @@ WIDTH = 16 if "+avx512f" in _FEATURES else 8
 
 _INDEX, _INT32 = ir.IntType(64), ir.IntType(32)
 _MASK = ir.VectorType(ir.IntType(1), WIDTH)
+_ROOT_OF_HALF, _EXPONENT_UNIT = 0x3F3504F3, 1 << 23  # as the bits of a float32
 _builder: Any = None  # set while a kernel is traced, which Numba's compiler lock serialises
 _bodies: dict[str, Callable[..., None]] = {}
 
@@ -130,6 +132,17 @@ class Traced:
         if power < 1 or power != int(power):
             raise TypeError("a formula's powers must be 0.5 or positive whole numbers")
         return self if power == 1 else self * self ** (power - 1)
+
+    def log(self) -> "Traced":
+        """Of a vector of positive numbers. LLVM's own takes them one at a time."""
+        integers = ir.VectorType(_INT32, WIDTH)
+        bits = Traced(_builder.bitcast(self.code, integers))
+        scale = (bits - _ROOT_OF_HALF) & -_EXPONENT_UNIT
+        near_one = Traced(_builder.bitcast((bits - scale).code, self.code.type))
+        ratio = (near_one - 1) / (near_one + 1)
+        series = sum(2 / power * ratio**power for power in (7, 5, 3, 1))
+        doublings = Traced(_builder.sitofp(scale.code, self.code.type)) * (1 / _EXPONENT_UNIT)
+        return doublings * math.log(2) + series
 
     def __bool__(self) -> bool:
         raise TypeError("a formula cannot branch: multiply by a comparison instead")

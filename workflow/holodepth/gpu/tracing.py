@@ -101,6 +101,9 @@ class Traced:
     def round(self) -> "Traced":
         return call("floor", self + 0.5)
 
+    def log(self) -> "Traced":
+        return call("log", self)
+
     def cos(self) -> "Traced":
         return call("cos", self)
 

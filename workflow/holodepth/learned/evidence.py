@@ -11,7 +11,6 @@ from holodepth.compute import lanes
 from holodepth.compute.arrays import (
     Array,
     is_tensor,
-    namespace,
     pad_to_multiples,
     round_up,
     to_numpy,
@@ -55,6 +54,19 @@ def _terms(here: Array, left: Array, above: Array, corner: Array, before: Array)
         (here - before) ** 2,
         (lifted**2) ** 2,
         1.0 / lifted,
+    ]
+
+
+def _features(sums: list[Array]) -> list[Array]:
+    """From a cell's sum of each term. All but the brightness are relative to it."""
+    mean, power, *others = (total * (1 / CELL**2) for total in sums)
+    variance = power - mean**2
+    means = [mean, variance * (variance > 0), *others]
+    means[1:6] = [one + _FLATTEST * mean**2 for one in means[1:6]]
+    logs = [one.log() for one in means]
+    return [
+        (log - degree * logs[0] - centre) * (1 / spread)
+        for log, degree, centre, spread in zip(logs, _DEGREES, _CENTRES, _SPREADS, strict=True)
     ]
 
 
@@ -112,7 +124,7 @@ def evidence(volume: Iterable[Array], rms: float) -> Iterator[torch.Tensor]:
     for batch in volume:
         before = batch[1] if before is None else before
         if is_tensor(batch):
-            features = _logarithms(_cell_means(batch, before, rms))
+            features = _tensor_features(batch, before, rms)
             before = batch[-1].clone()
         else:
             if len(room) < len(batch):
@@ -133,20 +145,7 @@ def extended(features: torch.Tensor, *further: torch.Tensor) -> torch.Tensor:
     return joined
 
 
-def _logarithms(means: Array) -> Array:
-    """Overwrites `means` (planes, FEATURES, rows, columns)."""
-    xp = namespace(means)
-    squared = means[:, :1] ** 2
-    means[:, 1:2] = (means[:, 1:2] - squared).clip(min=0)
-    means[:, 1:6] += _FLATTEST * squared
-    logs = xp.log(means, out=means)
-    for feature in reversed(range(FEATURES)):  # the brightness last, as the others need it
-        logs[:, feature] -= _DEGREES[feature] * logs[:, 0] + _CENTRES[feature]
-        logs[:, feature] *= 1 / _SPREADS[feature]
-    return logs
-
-
-def _cell_means(batch: torch.Tensor, before: torch.Tensor, rms: float) -> torch.Tensor:
+def _tensor_features(batch: torch.Tensor, before: torch.Tensor, rms: float) -> torch.Tensor:
     batch, before = (pad_to_multiples(one, BLOCK, BLOCK) for one in (batch, before))
     count, rows, columns = batch.shape
     room = batch.new_empty(count + 1, rows + 1, columns + 1)  # with what comes before on each axis
@@ -157,12 +156,12 @@ def _cell_means(batch: torch.Tensor, before: torch.Tensor, rms: float) -> torch.
     blocks = room.unfold(1, CELL + 1, CELL).unfold(2, CELL + 1, CELL).movedim((3, 4), (0, 1))
     here = [pixel for row in blocks[:, :, 1:] for pixel in row]
     earlier = [pixel for row in blocks[1:, 1:, :-1] for pixel in row]
-    means = batch.new_empty(count, FEATURES, rows // CELL, columns // CELL)
-    pointwise(_means_of_a_cell, [*here, *earlier], means.unbind(1))
-    return means
+    features = batch.new_empty(count, FEATURES, rows // CELL, columns // CELL)
+    pointwise(_features_of_a_cell, [*here, *earlier], features.unbind(1))
+    return features
 
 
-def _means_of_a_cell(*pixels: Array) -> list[Array]:
+def _features_of_a_cell(*pixels: Array) -> list[Array]:
     """From its pixels with a row above and a column to the left, then those of the plane before."""
     side = CELL + 1
     inside = [y * side + x for y in range(1, side) for x in range(1, side)]
@@ -170,7 +169,7 @@ def _means_of_a_cell(*pixels: Array) -> list[Array]:
         _terms(pixels[i], pixels[i - 1], pixels[i - side], pixels[i - side - 1], before)
         for i, before in zip(inside, pixels[side**2 :], strict=True)
     ]
-    return [sum(term[1:], term[0]) * (1 / CELL**2) for term in zip(*by_pixel, strict=True)]
+    return _features([sum(term[1:], term[0]) for term in zip(*by_pixel, strict=True)])
 
 
 def body_and_tail(images: np.ndarray, multiple: int) -> tuple[np.ndarray, np.ndarray]:
@@ -188,7 +187,6 @@ def _fill_with_features(
         for i in range(planes.start, planes.stop):
             here, earlier = batch[i], batch[i - 1] if i else before
             average(here, body_and_tail(here, BLOCK), body_and_tail(earlier, BLOCK), gain, room[i])
-            _logarithms(room[i : i + 1])
 
     in_parallel(work, shares(len(batch)))
 
@@ -208,9 +206,12 @@ def _average_cells(
                     _column_sums(part, before, rows, x + i * WIDTH, gain, leftwards)
                     for i in range(CELL)
                 ]
-                for feature, sums in enumerate(zip(*columns, strict=True)):
-                    total = lanes.pair_sums(lanes.pair_sums(*sums[:2]), lanes.pair_sums(*sums[2:]))
-                    means[feature, cell_y, (start + x) >> 2] = total * (1 / CELL**2)
+                totals = [
+                    lanes.pair_sums(lanes.pair_sums(*sums[:2]), lanes.pair_sums(*sums[2:]))
+                    for sums in zip(*columns, strict=True)
+                ]
+                for index, feature in enumerate(_features(totals)):
+                    means[index, cell_y, (start + x) >> 2] = feature
 
 
 def _column_sums(

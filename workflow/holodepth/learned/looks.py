@@ -14,6 +14,8 @@ from holodepth.learned.search import find_candidates
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 
+TOLERANCE = 1e-3  # of the volume: finer than the bfloat16 that the evidence is rounded to
+
 # Shares of the surfaces that the first look is sure of.
 WORTH_BLOCKING = 0.1  # with less to block, a second look only overstates
 CLEAR_ENOUGH = 0.3  # above it, the second look does better on a blurred hologram too
@@ -25,7 +27,7 @@ class Looks:
     def __init__(self, hologram: Hologram, wanted: Planes, padding: bool, rms: float) -> None:
         self.hologram, self.wanted, self.padding, self.rms = hologram, wanted, padding, rms
         self.planes = working_planes(hologram, wanted)
-        self.volume = Reconstruction(hologram, self.planes, padding)
+        self.volume = Reconstruction(hologram, self.planes, padding, TOLERANCE)
 
     def first(self, scorer: Scorer) -> Surfaces:
         return Surfaces.of(self._search(scorer, evidence(self.volume, self.rms)))
@@ -40,7 +42,7 @@ class Looks:
             features = ranged_evidence(self.volume, self.rms, self.wanted)
             candidates = self._search(scorers.blurred_look, features)
         elif scorers.second_look and surfaces.sure_of_over(WORTH_BLOCKING):
-            peeled = Peeled(self.hologram, self.planes, self.padding, surfaces)
+            peeled = Peeled(self.hologram, self.planes, self.padding, surfaces, TOLERANCE)
             candidates = self._search(scorers.second_look, second_evidence(peeled, self.rms))
         return candidates, peaks
 

@@ -15,6 +15,7 @@ from torch.nn.functional import max_pool2d, softplus
 from holodepth.learned.candidates import Candidates
 from holodepth.learned.evidence import CELL, evidence, extended
 from holodepth.optics import Hologram, Planes
+from holodepth.volume.interpolation import EXACT
 from holodepth.volume.reconstruction import Reconstruction, Run
 
 STAGE = 32  # planes that see the same hologram
@@ -60,9 +61,14 @@ class Peeled(Reconstruction):
     longest_run = STAGE
 
     def __init__(
-        self, hologram: Hologram, planes: Planes, padding: bool, surfaces: Surfaces
+        self,
+        hologram: Hologram,
+        planes: Planes,
+        padding: bool,
+        surfaces: Surfaces,
+        tolerance: float = EXACT,
     ) -> None:
-        super().__init__(hologram, planes, padding)
+        super().__init__(hologram, planes, padding, tolerance)
         self.surfaces = surfaces
         self._peeled = math.floor(float(surfaces.plane.min()) / SLAB) * SLAB
 

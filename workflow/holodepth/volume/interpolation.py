@@ -9,11 +9,13 @@ import functools
 
 import numpy as np
 
-TOLERANCE = 4e-7  # worst error of any plane wave, relative to its amplitude
+EXACT = 4e-7  # a tolerance: the worst error of any plane wave, relative to its amplitude
 
 
 @functools.lru_cache(maxsize=1024)
-def nodes_and_weights(count: int, half_band: float) -> tuple[np.ndarray, np.ndarray]:
+def nodes_and_weights(
+    count: int, half_band: float, tolerance: float = EXACT
+) -> tuple[np.ndarray, np.ndarray]:
     """Which of `count` planes to compute, and real weights (count, nodes) that give them all.
 
     `half_band` is the largest phase, in radians, that any wave gains on the carrier per plane.
@@ -27,7 +29,7 @@ def nodes_and_weights(count: int, half_band: float) -> tuple[np.ndarray, np.ndar
     # Pivoted Gram-Schmidt: take the plane that the nodes so far explain worst.
     nodes: list[int] = []
     unexplained = waves.copy()
-    while abs(unexplained).max() > TOLERANCE:
+    while abs(unexplained).max() > tolerance:
         nodes.append(int(np.argmax((unexplained**2).sum(0))))
         direction = unexplained[:, nodes[-1]] / np.linalg.norm(unexplained[:, nodes[-1]])
         unexplained -= np.outer(direction, direction @ unexplained)
@@ -35,11 +37,11 @@ def nodes_and_weights(count: int, half_band: float) -> tuple[np.ndarray, np.ndar
     return np.array(nodes), np.ascontiguousarray(weights.T, np.float32)
 
 
-def run_length(count: int, half_band: float, batch: int, most_nodes: int) -> int:
+def run_length(count: int, half_band: float, batch: int, most_nodes: int, tolerance: float) -> int:
     """The longest run of planes, in whole batches, that `most_nodes` nodes can serve."""
     length = batch
     while length < count:
-        if len(nodes_and_weights(2 * length, half_band)[0]) > most_nodes:
+        if len(nodes_and_weights(2 * length, half_band, tolerance)[0]) > most_nodes:
             break
         length *= 2
     return length

@@ -12,7 +12,7 @@ from holodepth.optics import Hologram, Planes
 from holodepth.progress import tracked
 from holodepth.propagation import Propagator
 from holodepth.volume import batch_size, nodes_held
-from holodepth.volume.interpolation import nodes_and_weights, run_length
+from holodepth.volume.interpolation import EXACT, nodes_and_weights, run_length
 
 FFT_PIXELS_AT_ONCE = 40_000_000
 WIDEST_VECTOR = 16
@@ -41,13 +41,16 @@ class Reconstruction:
     """The amplitude at each plane; for colour, the root mean square over the channels.
 
     Without `padding` this is the paper's equation 1 as printed, and light wraps round the edges.
+    A wider `tolerance` saves transforms for whole planes. Single pixels are always sampled exactly.
     """
 
     longest_run = 512
 
-    def __init__(self, hologram: Hologram, planes: Planes, padding: bool = True) -> None:
+    def __init__(
+        self, hologram: Hologram, planes: Planes, padding: bool = True, tolerance: float = EXACT
+    ) -> None:
         self.shape = (planes.count, *hologram.shape)
-        self.planes = planes
+        self.planes, self._tolerance = planes, tolerance
         self.scale = hologram.rms or 1.0  # taken out, so that squares stay within float32
         self.channels = [
             Propagator(field / self.scale, hologram.optics, channel, planes.farthest, padding)
@@ -62,7 +65,8 @@ class Reconstruction:
     def _batches(self, batch: int) -> Iterator[Array]:
         blend, gain = _blender(self._field), self.scale / math.sqrt(len(self.channels))
         _, rows, columns = self.shape
-        runs, width = self.runs(nodes_held(rows * columns)), round_up(columns, WIDEST_VECTOR)
+        runs = self.runs(nodes_held(rows * columns), self._tolerance)
+        width = round_up(columns, WIDEST_VECTOR)
         most = max(len(run.distances) for run in runs)
         fields = self.zeros((len(self.channels), most, rows, 2 * width))
         amplitude = self.zeros((batch, rows, width))
@@ -77,11 +81,12 @@ class Reconstruction:
     def prepare(self, run: Run) -> None:
         """A subclass may change the hologram here, before these planes are computed."""
 
-    def runs(self, most_nodes: int) -> list[Run]:
+    def runs(self, most_nodes: int, tolerance: float = EXACT) -> list[Run]:
         count, half_band, runs = self.planes.count, self._half_band(), []
-        length = run_length(min(count, self.longest_run), half_band, self._batch, most_nodes)
+        longest = min(count, self.longest_run)
+        length = run_length(longest, half_band, self._batch, most_nodes, tolerance)
         for planes in spans(count, length):
-            nodes, weights = nodes_and_weights(planes.stop - planes.start, half_band)
+            nodes, weights = nodes_and_weights(planes.stop - planes.start, half_band, tolerance)
             runs.append(Run(planes, self.planes.distance(planes.start + nodes), weights))
         return runs
 
