@@ -34,7 +34,7 @@ from holodepth.volume.reconstruction import Reconstruction
 from holodepth.volume.sampling import all_in_focus, amplitudes_at
 
 SURE = 0.8
-TILE_CELLS, TILE_OVERLAP = 256, 16
+TILE_CELLS, TILE_OVERLAP = 448, 16
 
 
 @functools.lru_cache(maxsize=2)

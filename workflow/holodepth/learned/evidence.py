@@ -227,6 +227,9 @@ def _column_sums(
     for kept, row in zip(leftwards, here, strict=True):
         left.append(lanes.shifted([kept.value, row], 1))
         kept.value = row
+    for y in rows[1:]:
+        plane.prefetch(y + CELL, x)
+        before.prefetch(y + CELL, x)
     by_row = [
         _terms(here[i], left[i], here[i - 1], left[i - 1], before[rows[i], x] * gain)
         for i in range(1, CELL + 1)

@@ -39,30 +39,34 @@ def _embedded(scorer: Scorer, features: Tensor) -> Tensor:
     return torch.cat(bands, 1) if len(bands) > 1 else bands[0]
 
 
-def find_candidates(
-    scorer: Scorer, evidence: Iterable[Tensor], planes: int, spare: int = 0
-) -> Candidates:
-    """The near and the far candidate of each cell. The planes must fill whole PLANE_BLOCKs.
+class Search:
+    """Over so many `planes`, which must fill whole PLANE_BLOCKs.
 
     `spare` planes at each end are only context, and hold no candidate.
     """
-    count, ends = planes // 2, spare // 2  # in pairs of planes
-    pairs = (pair for batch in evidence for pair in _embedded(scorer, batch))
-    held = found = None
-    seen = 0
-    for run, core in pieces(count, RUN, RUN_OVERLAP):
-        for i in range(seen, run.stop):
-            pair = next(pairs)
-            if held is None:  # one block: separate pairs would fragment the heap
-                held = pair.new_empty(min(count, RUN), *pair.shape).unbind()
-            held[i % RUN].copy_(pair)
-        seen = run.stop
-        if seen == count:
-            next(pairs, None)  # lets the volume free its buffers
-        wanted = slice(max(core.start, ends), min(core.stop, count - ends))
-        assert held is not None
-        embedded = [held[i % RUN] for i in range(run.start, run.stop)]
-        here = _search_run(scorer, embedded, scaled(wanted, 2, run.start), 2 * run.start)
-        found = here if found is None else best_of(found, here)
-    assert found is not None
-    return near_and_far(found)
+
+    def __init__(self, planes: int, spare: int = 0) -> None:
+        self._count, self._ends = planes // 2, spare // 2  # in pairs of planes
+        self._held: tuple[Tensor, ...] = ()
+
+    def _hold(self, index: int, pair: Tensor) -> None:
+        """In one block for every look: fresh memory is slow, and single pairs fragment the heap."""
+        self._held = self._held or pair.new_empty(min(self._count, RUN), *pair.shape).unbind()
+        self._held[index % RUN].copy_(pair)
+
+    def candidates(self, scorer: Scorer, evidence: Iterable[Tensor]) -> Candidates:
+        """The near and the far one of each cell."""
+        pairs = (pair for batch in evidence for pair in _embedded(scorer, batch))
+        found, seen = None, 0
+        for run, core in pieces(self._count, RUN, RUN_OVERLAP):
+            for i in range(seen, run.stop):
+                self._hold(i, next(pairs))
+            seen = run.stop
+            if seen == self._count:
+                next(pairs, None)  # lets the volume free its buffers
+            wanted = slice(max(core.start, self._ends), min(core.stop, self._count - self._ends))
+            embedded = [self._held[i % RUN] for i in range(run.start, run.stop)]
+            here = _search_run(scorer, embedded, scaled(wanted, 2, run.start), 2 * run.start)
+            found = here if found is None else best_of(found, here)
+        assert found is not None
+        return near_and_far(found)
