@@ -54,6 +54,7 @@ def filter_down(starts: Memory, weights: Memory, image: Memory, out: Memory) -> 
             for tap in lanes.loop(0, weights.shape[1]):
                 for offset, column in zip(offsets, sums, strict=True):
                     values = image[start + tap, x + offset]
+                    image.prefetch(start + tap + 2 * ROWS_AT_ONCE, x + offset)
                     for row, total in enumerate(column):
                         total.value += values * weights.item(block, tap, row)
             for offset, column in zip(offsets, sums, strict=True):

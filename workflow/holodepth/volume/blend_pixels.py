@@ -32,6 +32,9 @@ def _blend_rows(
         for x in lanes.loop(0, planes.shape[2], WIDTH):
             halves = 2 * x, 2 * x + WIDTH
             by_node = [lanes.unzipped(*(fields[n, y, at] for at in halves)) for n in range(nodes)]
+            for n in range(nodes):
+                for at in halves:
+                    fields.prefetch(n, y, at + 8 * WIDTH)
             for image in lanes.loop(0, planes.shape[0]):
                 for offset in lanes.loop(0, sums.shape[0]):
                     # Loading each pixel's weights and transposing is much faster than a gather.
@@ -43,3 +46,4 @@ def _blend_rows(
                     )
                     for at, values in zip(halves, lanes.zipped(*parts), strict=True):
                         sums[offset, image, y, at] += values
+                        sums.prefetch(offset, image, y, at + 8 * WIDTH)
