@@ -21,7 +21,7 @@ PYTHON = VENV / "bin" / INTERPRETER
 # Task → the extras that it needs, and its commands. Further arguments go to the last.
 TASKS = {
     "demo": ("", ["holodepth run --configfile workflow/demo.yaml --quiet rules"]),
-    "test": ("[test]", ["pytest --numprocesses auto --maxprocesses 4"]),
+    "test": ("[test]", ["pytest --numprocesses auto --maxprocesses 4 --dist worksteal"]),
     "lint": (
         "[lint]",
         ["ruff check", "ruff format --check", "mypy", "snakefmt --check Snakefile workflow/rules"],

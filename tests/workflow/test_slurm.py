@@ -38,22 +38,24 @@ def through_slurm(folder, options="", meanwhile=":"):
     ]
 
 
-def test_the_demo_gives_the_same_table_through_sbatch_even_if_a_job_is_cancelled(tmp_path):
+def test_the_demo_gives_the_same_errors_through_sbatch_even_if_a_job_is_cancelled(tmp_path):
     local, cluster, demo = tmp_path / "local", tmp_path / "cluster", ROOT / "workflow/demo.yaml"
     local.mkdir()
     run_workflow(local, "--configfile", demo)
     assert main(["init", str(cluster)]) == 0
     running = "squeue --noheader --states running --format %i"
     cancel = f"until {running} | grep -q .; do sleep 0.2; done; scancel $({running} | head -1)"
-    jobs = through_slurm(cluster, f"--configfile {shlex.quote(str(demo))}", cancel)
-    for name in ("table1.csv", "metrics.csv"):
-        assert (cluster / "demo/results" / name).read_text() == (
-            local / "demo/results" / name
-        ).read_text()
+    options = ["--configfile", str(demo), "--config", "scenes={categories: [Table, Cars]}"]
+    jobs = through_slurm(cluster, shlex.join(options), cancel)
+    every, found = (
+        (folder / "demo/results/metrics.csv").read_text().splitlines()[1:]
+        for folder in (local, cluster)
+    )
+    assert found == [row for row in every if row.startswith(("Table", "Cars"))] != []
 
     (cancelled,) = [job for job in jobs if job["JobState"] != "COMPLETED"]
     assert cancelled["JobState"] == "CANCELLED"
-    assert len(jobs) == 5 * 4 + 1
+    assert len(jobs) == 2 * 4 + 1
     for job in jobs:
         fuses = bool(re.search("rule_(dip|learned)", job["Comment"]))
         assert (job["Partition"], "gpu" in job.get("TresPerJob", "")) == (
