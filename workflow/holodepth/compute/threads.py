@@ -1,12 +1,20 @@
 """Spread work that releases the GIL over the cores this process was given."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+_worker = threading.local()
+
 
 def thread_count() -> int:
-    """OMP_NUM_THREADS, which Snakemake sets to a job's threads; else every core we may use."""
+    """OMP_NUM_THREADS, which Snakemake sets to a job's threads; else every core we may use.
+
+    Within `in_parallel`, this thread's share of them.
+    """
+    if share := getattr(_worker, "share", 0):
+        return share
     given = os.environ.get("OMP_NUM_THREADS", "")
     if given.isdigit() and int(given) > 0:
         return int(given)
@@ -20,7 +28,8 @@ def in_parallel[Item, Result](
     threads = min(thread_count(), most or len(items), len(items))
     if threads <= 1:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
+    share = _worker, "share", thread_count() // threads
+    with ThreadPoolExecutor(threads, initializer=lambda: setattr(*share)) as pool:
         return list(pool.map(work, items))
 
 

@@ -49,11 +49,11 @@ class TensorSteps:
             out[some] = fields[:, :rows, :columns]
 
     def refocus(
-        self, distance: float, carrier: float, rows: np.ndarray, out: Tensor, *_: Any
+        self, distance: float, carrier: float, rows: np.ndarray, out: Tensor, _room: Tensor
     ) -> None:
         field = ifft2(self._moved(self._spectrum, distance, carrier), norm="forward")
         out[...] = field[beside(out, rows), : out.shape[1]]
 
-    def add(self, distance: float, rows: np.ndarray, light: Tensor, room: Tensor, _: int) -> None:
+    def add(self, distance: float, rows: np.ndarray, light: Tensor, room: Tensor) -> None:
         room.zero_()[beside(room, rows)] = light
         self._spectrum += self._moved(fft2(room, norm="forward"), -distance)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from holodepth.compute.arrays import Array, is_tensor
-from holodepth.compute.threads import thread_count
 from holodepth.optics import Optics
 from holodepth.propagation.grid import fft2, pad, padded_shape, workspace
 from holodepth.propagation.library import LibrarySteps
@@ -40,19 +39,17 @@ class Propagator:
         self.shape = padded_shape(self._window, optics, farthest) if padding else self._window
         wavelength = optics.wavelengths_in_medium[channel]
         window = self._window if padding else None
-        spectrum = fft2(pad(field, self.shape), thread_count())
+        spectrum = fft2(pad(field, self.shape))
         self._like = spectrum[:0, :0] * 0
         self.transfer = Transfer(self.shape, wavelength, optics.pitch, window)
         self._steps = _steps(spectrum, self.transfer)
         self._rooms: list[Array] = []
 
-    def field_at(
-        self, distance: float, carrier: float = 0.0, threads: int = 1, out: Array = None
-    ) -> Array:
+    def field_at(self, distance: float, carrier: float = 0.0, out: Array = None) -> Array:
         """Less a plane wave of axial frequency `carrier`. Lay `out` out like a `workspace`."""
         out = workspace(self._like, *self._window) if out is None else out
         with self._room() as room:
-            self._steps.refocus(distance, carrier, np.arange(len(out)), out, room, threads)
+            self._steps.refocus(distance, carrier, np.arange(len(out)), out, room)
         return out
 
     def fields_at(self, distances: np.ndarray, carrier: float, out: Array) -> None:
@@ -63,7 +60,7 @@ class Propagator:
         """Some rows of the field, in ascending order. They cost less than all."""
         out = workspace(self._like, len(rows), self._window[1])
         with self._room() as room:
-            self._steps.refocus(distance, 0.0, rows, out, room, thread_count())
+            self._steps.refocus(distance, 0.0, rows, out, room)
         return out
 
     def add(self, distance: float, rows: np.ndarray, light: Array) -> None:
@@ -71,7 +68,7 @@ class Propagator:
         padded = workspace(self._like, len(rows), self.shape[1])
         padded[:, : self._window[1]] = light
         with self._room() as room:
-            self._steps.add(distance, rows, padded, room, thread_count())
+            self._steps.add(distance, rows, padded, room)
 
     @contextmanager
     def _room(self) -> Iterator[Array]:

@@ -13,7 +13,7 @@ import numpy as np
 from holodepth.compute import lanes
 from holodepth.compute.arrays import aligned_zeros
 from holodepth.compute.lanes import WIDTH, Memory, Traced
-from holodepth.compute.threads import in_parallel, spans
+from holodepth.compute.threads import in_parallel, shares
 from holodepth.propagation.fourier import Complex, plan, read, transform, write
 from holodepth.propagation.transfer import Transfer, axial_frequency, passing, turns
 
@@ -133,15 +133,15 @@ def _across(
                 out.stream(row, y, 2 * x)
 
 
-def _run(body: Any, size: int, lines: int, threads: int, *arguments: Any) -> None:
+def _run(body: Any, size: int, lines: int, *arguments: Any) -> None:
     """Transform so many lines of this size."""
-    kernel, strips = lanes.kernel(body), -(-lines // WIDTH)
+    kernel = lanes.kernel(body)
 
     def work(some: slice) -> None:
         strip = aligned_zeros((size + WIDTH, 2, WIDTH))
         kernel(*arguments, tuple(plan(size)), strip, some.start, some.stop)
 
-    in_parallel(work, spans(strips, -(-strips // threads)))
+    in_parallel(work, shares(-(-lines // WIDTH)))
 
 
 def _floats(image: np.ndarray) -> np.ndarray:
@@ -160,28 +160,18 @@ class CompiledSteps:
         self._wavelength = transfer.wavelength
         self._axes = [np.pad(axis, (0, spare)) for axis in transfer.frequencies + transfer.leeway]
 
-    def _columns_by(
-        self, body: Any, distance: float, carrier: float, threads: int, *more: Any
-    ) -> None:
+    def _columns_by(self, body: Any, distance: float, carrier: float, *more: Any) -> None:
         waves = self._wavelength, float(distance), float(carrier), *self._axes
-        _run(body, self._rows, self._columns, threads, self._spectrum, waves, *more)
+        _run(body, self._rows, self._columns, self._spectrum, waves, *more)
 
     def refocus(
-        self,
-        distance: float,
-        carrier: float,
-        rows: np.ndarray,
-        out: np.ndarray,
-        room: np.ndarray,
-        threads: int,
+        self, distance: float, carrier: float, rows: np.ndarray, out: np.ndarray, room: np.ndarray
     ) -> None:
-        self._columns_by(_down, distance, carrier, threads, rows, _floats(room))
-        _run(_across, self._columns, len(rows), threads, _floats(room), _floats(out), 0)
+        self._columns_by(_down, distance, carrier, rows, _floats(room))
+        _run(_across, self._columns, len(rows), _floats(room), _floats(out), 0)
 
-    def add(
-        self, distance: float, rows: np.ndarray, light: np.ndarray, room: np.ndarray, threads: int
-    ) -> None:
+    def add(self, distance: float, rows: np.ndarray, light: np.ndarray, room: np.ndarray) -> None:
         light *= 1 / (self._rows * self._columns)
         half_way = _floats(room[: len(rows)])
-        _run(_across, self._columns, len(rows), threads, _floats(light), half_way, 1)
-        self._columns_by(_up, -distance, 0.0, threads, rows, half_way)
+        _run(_across, self._columns, len(rows), _floats(light), half_way, 1)
+        self._columns_by(_up, -distance, 0.0, rows, half_way)

@@ -6,17 +6,18 @@ import numpy as np
 import scipy.fft
 
 from holodepth.compute.arrays import Array, is_tensor, namespace, round_up, staggered_zeros
+from holodepth.compute.threads import thread_count
 from holodepth.optics import Optics
 
 # Diffraction carries a little light past the steepest ray.
 GUARD_PIXELS = 4
 
 
-def fft2(field: Array, threads: int = 1) -> Array:
+def fft2(field: Array) -> Array:
     """Scaled so that the inverse, which runs far more often, needs no scaling."""
     if is_tensor(field):
         return namespace(field).fft.fft2(field, norm="forward")
-    return scipy.fft.fft2(field, norm="forward", workers=threads)
+    return scipy.fft.fft2(field, norm="forward", workers=thread_count())
 
 
 def ifft2(spectrum: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from holodepth.compute.arrays import Array, is_tensor, namespace, round_up, staggered_zeros
-from holodepth.compute.threads import in_parallel, spans, thread_count
+from holodepth.compute.threads import in_parallel, spans
 from holodepth.optics import Hologram, Planes
 from holodepth.progress import tracked
 from holodepth.propagation import Propagator
@@ -111,11 +111,11 @@ class Reconstruction:
             for channel, carrier, out in zip(channels, carriers, target, strict=True):
                 channel.fields_at(distances, carrier, out)
             return
-        at_once = min(thread_count(), max(1, FFT_PIXELS_AT_ONCE // math.prod(channels[0].shape)))
+        at_once = max(FFT_PIXELS_AT_ONCE // math.prod(channels[0].shape), 1)
 
         def refocus(index: tuple[int, ...]) -> None:
-            (channel, node), threads = index, thread_count() // at_once
+            channel, node = index
             distance, carrier = float(distances[node]), carriers[channel]
-            channels[channel].field_at(distance, carrier, threads, target[index])
+            channels[channel].field_at(distance, carrier, target[index])
 
         in_parallel(refocus, np.ndindex(len(channels), len(distances)), at_once)
