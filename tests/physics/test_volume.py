@@ -17,7 +17,7 @@ from helpers import (
 from holodepth.compute.arrays import to_numpy
 from holodepth.optics import Hologram, Optics, Planes
 from holodepth.propagation import Propagator
-from holodepth.volume.interpolation import nodes_and_weights
+from holodepth.volume.interpolation import EXACT, nodes_and_weights
 from holodepth.volume.reconstruction import Reconstruction
 from holodepth.volume.sampling import amplitudes_at
 
@@ -157,3 +157,13 @@ def test_each_pixel_is_read_at_its_own_plane(placed, z_max, count):
     expected = [np.take_along_axis(exact, index + offset, 0) for offset in (-1, 0, 1)]
     (found,) = amplitudes_at(volume, index, reach=1)
     np.testing.assert_allclose(to_numpy(found) * volume.scale, expected, atol=2e-5)
+
+
+@pytest.mark.parametrize("tolerance", [1e-3, 1e-5])
+def test_a_wider_tolerance_holds_for_whole_planes_and_saves_transforms(tolerance):
+    field, planes = speckle((48, 64)), Planes(0, 3e-3, 64)
+    volume = Reconstruction(hologram(field), planes, False, tolerance)
+    exact = np.array([abs(propagate(field, distance)) for distance in distances(planes)])
+    assert abs(whole(volume) - exact).max() < 3 * tolerance * field.std()
+    rough, fine = (nodes_and_weights(32, 0.5625, one)[0] for one in (tolerance, EXACT))
+    assert len(rough) < len(fine)

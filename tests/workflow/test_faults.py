@@ -8,8 +8,12 @@ import numpy as np
 import psutil
 import pytest
 
-from helpers import WORKFLOW, configure, run_workflow
+from helpers import PLANES, WORKFLOW, configure, hologram, run_workflow, speckle
+from holodepth.files.volumes import write_volume
+from holodepth.plan.failures import remove_half_deleted
+from holodepth.volume.reconstruction import Reconstruction
 
+STAMP = ".snakemake_timestamp"
 TWO_VIEWS = {"scenes": {"views": 2}, "jobs": {"fan_out": "measure"}}
 
 
@@ -60,6 +64,17 @@ def test_a_half_deleted_volume_does_not_pass_for_a_new_one(tmp_path):
     assert remains.exists()
     assert "Nothing to be done" in run_workflow(tmp_path, "maps")
     assert not remains.exists()
+
+
+@pytest.mark.parametrize("lost", ["zarr.json", "amplitude/zarr.json", "amplitude/c.1.0.0", STAMP])
+def test_a_volume_that_lacks_any_file_is_cleared_away(tmp_path, lost):
+    volume = Reconstruction(hologram(speckle((8, 8))), PLANES)
+    for name in ("whole.zarr", "half.zarr"):
+        write_volume(tmp_path / name, volume, PLANES)
+        (tmp_path / name / STAMP).touch()
+    (tmp_path / "half.zarr" / lost).unlink()
+    remove_half_deleted(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["whole.zarr"]
 
 
 def test_a_second_run_in_the_same_folder_is_refused(tmp_path):

@@ -108,8 +108,7 @@ def open_store(path: Path) -> zarr.Group:
     return root
 
 
-def read_checked(path: Path, array: Any, planes: slice | None = None) -> np.ndarray:
-    """`array` of the store at `path`: all of it, or some of its planes."""
+def check_chunks(path: Path, array: Any, planes: slice | None = None) -> None:
     files = array.shards or array.chunks
     grid = [range(-(-size // step)) for size, step in zip(array.shape, files, strict=True)]
     if planes:
@@ -118,6 +117,11 @@ def read_checked(path: Path, array: Any, planes: slice | None = None) -> np.ndar
         chunk = Path(array.path, array.metadata.encode_chunk_key(index))
         if not (path / chunk).is_file():
             raise InputError(f"{path}: chunk {chunk} is missing")
+
+
+def read_checked(path: Path, array: Any, planes: slice | None = None) -> np.ndarray:
+    """`array` of the store at `path`: all of it, or some of its planes."""
+    check_chunks(path, array, planes)
     with _damage(path, array.path or "the array"):
         return np.asarray(array[planes or ...])
 

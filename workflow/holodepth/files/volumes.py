@@ -9,7 +9,8 @@ import numpy as np
 
 from holodepth.compute.arrays import to_numpy
 from holodepth.compute.threads import spans
-from holodepth.files.stores import new_array, new_store, open_store, read_checked
+from holodepth.errors import InputError
+from holodepth.files.stores import check_chunks, new_array, new_store, open_store, read_checked
 from holodepth.optics import Planes
 from holodepth.volume import Volume, batch_size
 
@@ -21,6 +22,14 @@ def write_volume(path: Path, volume: Volume, planes: Planes) -> None:
         for batch in volume:
             array[first : first + len(batch)] = to_numpy(batch)
             first += len(batch)
+
+
+def is_whole(path: Path) -> bool:
+    try:
+        check_chunks(path, open_store(path)["amplitude"])
+    except InputError:
+        return False
+    return True
 
 
 class StoredVolume:

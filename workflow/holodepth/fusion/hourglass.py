@@ -27,6 +27,7 @@ class Head(nn.Conv2d):
         super().__init__(channels, 1, 1)
 
     def forward(self, x: Tensor) -> Tensor:
+        assert self.bias is not None
         return (x * self.weight).sum(1, keepdim=True) + self.bias
 
 

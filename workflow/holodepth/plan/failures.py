@@ -28,9 +28,12 @@ def _remove(paths: Iterable[Path]) -> None:
 
 
 def remove_half_deleted(folder: Path) -> None:
-    """Of temporary stores. One that a kill left without Snakemake's stamp would pass for new."""
-    stores = folder.glob("[!.]*.zarr")
-    _remove(store for store in stores if not (store / ".snakemake_timestamp").exists())
+    """Of temporary volumes, which a kill may leave without some files or Snakemake's stamp."""
+    for store in list(folder.glob("[!.]*.zarr")):
+        from holodepth.files.volumes import is_whole
+
+        if not ((store / ".snakemake_timestamp").exists() and is_whole(store)):
+            shutil.rmtree(store)
 
 
 def report_failures(plan: Plan, unfinished: Iterable[Any]) -> None:
