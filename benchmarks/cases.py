@@ -83,11 +83,12 @@ def main(name: str, folder: Path, device: str) -> None:
     if device != "cpu" and "paper" not in name:
         work()  # compiles, and loads the GPU's libraries
     times: list[float] = []
-    while len(times) < 3 and sum(times) < REPEAT_WITHIN:
+    least = 2 if "side=" in name or "planes=" in name else 1  # sizes compare like call with like
+    while len(times) < least or (len(times) < 3 and sum(times) < REPEAT_WITHIN):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    print(min(times))
+    print(times[0], min(times))
 
 
 if __name__ == "__main__":

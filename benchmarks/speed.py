@@ -1,5 +1,6 @@
 """holodepth beside its peers, on the same cores in the same run."""
 
+import math
 import os
 import subprocess
 import sys
@@ -20,6 +21,7 @@ WITHOUT_BFLOAT16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"}
 class Cost(NamedTuple):
     seconds: float
     gibibytes: float  # of the largest process
+    first_call: float = math.nan  # seconds, with kernels to load and memory to map
 
 
 def _run(
@@ -45,7 +47,8 @@ def _case(name: str, folder: Path, device: str = "cpu", env: dict[str, str] | No
     cost, printed = _run(
         [sys.executable, "-m", "benchmarks.cases", name, str(folder), device], env=env
     )
-    return cost._replace(seconds=float(printed.split()[-1]))
+    first, best = map(float, printed.split()[-2:])
+    return cost._replace(seconds=best, first_call=first)
 
 
 def _row(label: str, cost: Cost, *ratios: float) -> None:
@@ -125,12 +128,13 @@ def against_peers(folder: Path) -> None:
 
 
 def scaling(folder: Path) -> None:
-    _header("time against 1024² × 256")
+    _header("against 1024² × 256", "the same, of first calls")
     for stage in ("maps", "learned"):
         usual = _case(stage, folder)
         for sizes in ("side=1024", "side=256", "planes=2560", "side=3240", "side=4096"):
             cost = usual if sizes == "side=1024" else _case(f"{stage} {sizes}", folder)
-            _row(f"{stage}, {sizes}", cost, cost.seconds / usual.seconds)
+            ratios = cost.seconds / usual.seconds, cost.first_call / usual.first_call
+            _row(f"{stage}, {sizes}", cost, *ratios)
     for method in ("median", "learned"):
         command = [
             *HOLODEPTH,
