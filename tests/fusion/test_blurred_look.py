@@ -5,7 +5,7 @@ import torch
 from helpers import BACK_ENDS, OPTICS, hologram, propagate, speckle, weights_without
 from holodepth.learned.blurred import is_blurred, ranged_evidence
 from holodepth.learned.estimate import learned_depth
-from holodepth.learned.evidence import focal_depth
+from holodepth.learned.planes import focal_depth
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 

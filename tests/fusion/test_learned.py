@@ -19,8 +19,9 @@ from helpers import (
 from holodepth import InputError, estimate_depth
 from holodepth.learned import WEIGHTS, estimate, search
 from holodepth.learned.estimate import learned_depth
-from holodepth.learned.evidence import evidence, focal_depth
+from holodepth.learned.evidence import evidence
 from holodepth.learned.peaks import Watched
+from holodepth.learned.planes import focal_depth
 from holodepth.optics import Hologram, Planes
 
 

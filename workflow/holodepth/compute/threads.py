@@ -28,8 +28,8 @@ def in_parallel[Item, Result](
     threads = min(thread_count(), most or len(items), len(items))
     if threads <= 1:
         return [work(item) for item in items]
-    share = _worker, "share", thread_count() // threads
-    with ThreadPoolExecutor(threads, initializer=lambda: setattr(*share)) as pool:
+    share = thread_count() // threads
+    with ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "share", share)) as pool:
         return list(pool.map(work, items))
 
 

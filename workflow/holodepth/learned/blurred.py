@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from holodepth.learned.evidence import Detail, evidence, extended
+from holodepth.learned.evidence import evidence, extended
+from holodepth.learned.planes import Detail
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 

@@ -1,36 +1,19 @@
 """What the network sees of a volume: eight statistics of each 4×4 cell of each plane."""
 
-import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import (
-    Array,
-    is_tensor,
-    pad_to_multiples,
-    round_up,
-    to_numpy,
-)
+from holodepth.compute.arrays import Array, is_tensor, pad_to_multiples, round_up
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
 from holodepth.compute.threads import in_parallel, shares
 from holodepth.gpu.pointwise import pointwise
-from holodepth.optics import Hologram, Planes
-from holodepth.propagation.grid import fft2
 
 CELL = 4
 FEATURES = 8
 BLOCK = 64  # pixels: the network's coarsest grid
-PLANE_BLOCK = 16  # the same along z
-
-# Plane spacing in depths of focus: what the network gets if it can, and what it was trained on.
-USUAL_STEP = 0.75
-TRAINED_STEPS = (0.4, 0.95)
-MIN_BANDWIDTH = 0.08
-MAX_PLANES = 2048
 CACHED_VALUES = 1 << 21
 
 # The power of amplitude that each term scales with, and its logarithm's rough centre and spread.
@@ -68,46 +51,6 @@ def _features(sums: list[Array]) -> list[Array]:
         (log - degree * logs[0] - centre) * (1 / spread)
         for log, degree, centre, spread in zip(logs, _DEGREES, _CENTRES, _SPREADS, strict=True)
     ]
-
-
-class Detail(NamedTuple):
-    """The finest that the spectrum and the aperture hold, as shares of what the pixels could."""
-
-    spectral: float
-    aperture: float
-    kurtosis: float  # of the spectrum: 1.8 if it is flat up to a limit, 3 if it is Gaussian
-
-    @classmethod
-    def of(cls, hologram: Hologram, distance: float) -> "Detail":
-        spectrum = fft2(hologram.field / hologram.rms)
-        power = to_numpy((abs(spectrum) ** 2).sum(0)).astype(np.float64)
-        second = fourth = 1e-30
-        for axis, size in enumerate(power.shape):
-            frequency, profile = 2 * np.fft.fftfreq(size), power.sum(1 - axis)
-            offset = frequency - profile @ frequency / (profile.sum() + 1e-30)
-            second += float(profile @ offset**2)
-            fourth += float(profile @ offset**4)
-        return cls(
-            math.sqrt(fourth / second * 5 / 3),
-            min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30),
-            2 * fourth * power.sum() / second**2,
-        )
-
-
-def focal_depth(hologram: Hologram, distance: float) -> float:
-    """The depth of focus for the detail that the hologram really holds of a scene this far away."""
-    spectral, aperture, _ = Detail.of(hologram, distance)
-    return hologram.optics.depth_of_focus / max(min(spectral, aperture, 1.0), MIN_BANDWIDTH) ** 2
-
-
-def working_planes(hologram: Hologram, planes: Planes) -> Planes:
-    """Planes over the user's range, spaced by the depth of focus: one model serves all optics."""
-    middle, span = (planes.z_min + planes.z_max) / 2, planes.z_max - planes.z_min
-    unit = focal_depth(hologram, middle)
-    blocks = max(math.ceil(span / (USUAL_STEP * unit * PLANE_BLOCK)), 3)
-    count = min(blocks * PLANE_BLOCK, MAX_PLANES)
-    span = max(span, count * TRAINED_STEPS[0] * unit)
-    return Planes(middle - span / 2, middle + span / 2, count)
 
 
 def in_cache(one: torch.Tensor, count: int, group: int = 1) -> int:
@@ -192,10 +135,10 @@ def _fill_with_features(
 
 
 def _average_cells(
-    plane: Memory, parts: list[Memory], parts_before: list[Memory], gain: Traced, means: Memory
+    plane: Memory, parts: list[Memory], parts_before: list[Memory], gain: Traced, out: Memory
 ) -> None:
     last, starts = plane.shape[0] - 1, (0, parts[0].shape[1])
-    for cell_y in lanes.loop(0, means.shape[1]):
+    for cell_y in lanes.loop(0, out.shape[1]):
         top = cell_y * CELL
         rows = [lanes.where(top > 0, top - 1, 0)] + [top + dy for dy in range(CELL)]
         rows = [lanes.where(y < last, y, last) for y in rows]
@@ -211,7 +154,7 @@ def _average_cells(
                     for sums in zip(*columns, strict=True)
                 ]
                 for index, feature in enumerate(_features(totals)):
-                    means[index, cell_y, (start + x) >> 2] = feature
+                    out[index, cell_y, (start + x) >> 2] = feature
 
 
 def _column_sums(

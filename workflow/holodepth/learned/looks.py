@@ -4,10 +4,11 @@ from torch import Tensor
 
 from holodepth.learned.blurred import is_blurred, ranged_evidence
 from holodepth.learned.candidates import Candidates
-from holodepth.learned.evidence import evidence, working_planes
+from holodepth.learned.evidence import evidence
 from holodepth.learned.networks import Scorer, Scorers
 from holodepth.learned.peaks import Watched
 from holodepth.learned.peeling import Peeled, Surfaces, second_evidence
+from holodepth.learned.planes import working_planes
 from holodepth.learned.search import Search
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction

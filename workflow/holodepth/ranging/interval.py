@@ -6,7 +6,8 @@ import numpy as np
 
 from holodepth.compute.device import on_device
 from holodepth.learned.estimate import surface_distances
-from holodepth.learned.evidence import CELL, USUAL_STEP, focal_depth
+from holodepth.learned.evidence import CELL
+from holodepth.learned.planes import USUAL_STEP, focal_depth
 from holodepth.optics import MAX_DISTANCE, Hologram, Planes
 from holodepth.ranging.autofocus import best_distance
 from holodepth.units import format_length

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from torch import Tensor
 
 from holodepth.learned.blurred import is_blurred, ranged_evidence
-from holodepth.learned.evidence import TRAINED_STEPS, focal_depth
 from holodepth.learned.networks import Scorer
+from holodepth.learned.planes import TRAINED_STEPS, focal_depth
 from holodepth.optics import Planes
 from holodepth.training.holograms import Example
 from holodepth.training.lessons import Lessons, searched_range

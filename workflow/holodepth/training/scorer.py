@@ -9,8 +9,9 @@ from numpy.random import Generator
 from torch import Tensor
 
 from holodepth.learned.candidates import running_sums
-from holodepth.learned.evidence import CELL, FEATURES, TRAINED_STEPS, evidence, focal_depth
+from holodepth.learned.evidence import CELL, FEATURES, evidence
 from holodepth.learned.networks import LATER_FEATURES, Scorer, log_odds
+from holodepth.learned.planes import TRAINED_STEPS, focal_depth
 from holodepth.optics import Planes
 from holodepth.training.fit import fit
 from holodepth.training.holograms import Example
