@@ -85,11 +85,14 @@ def fuse(
         noise = NOISE_LEVEL * torch.rand(1, settings.noise_channels, *sides)
     channels_last(network.to(device))
     noise = noise.to(device, memory_format=torch.channels_last)
-    stepped = torch.compile(network) if _worth_compiling(noise, settings) else network
+    body, head = network[:-2], network[-2:]
 
-    def estimate(network: Callable[[Tensor], Tensor] = network) -> Tensor:
+    stepped = torch.compile(body) if _worth_compiling(noise, settings) else body
+
+    def estimate(body: Callable[[Tensor], Tensor] = body) -> Tensor:
         with mixed_precision(device, settings.channels >= BFLOAT16_CHANNELS):
-            return network(noise)[..., :height, :width]
+            features = body(noise)
+        return head(features.float())[..., :height, :width]  # bfloat16 cannot tell planes apart
 
     optimiser = Adam(list(network.parameters()))
     done = resume(checkpoint, [network, optimiser]) if checkpoint else 0

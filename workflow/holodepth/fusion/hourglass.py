@@ -17,20 +17,6 @@ class Enlarging(nn.Conv2d):
         return conv_transpose2d(pad(x, (1, 1, 1, 1), "replicate"), kernel, None, 2, 3)
 
 
-class Head(nn.Conv2d):
-    """To one channel, in float32: bfloat16 cannot tell planes apart.
-
-    As a sum of products, which a compiler joins to the layer before.
-    """
-
-    def __init__(self, channels: int) -> None:
-        super().__init__(channels, 1, 1)
-
-    def forward(self, x: Tensor) -> Tensor:
-        assert self.bias is not None
-        return (x * self.weight).sum(1, keepdim=True) + self.bias
-
-
 def _activate(channels: int) -> list[nn.Module]:
     return [nn.BatchNorm2d(channels, track_running_stats=False), nn.LeakyReLU(0.2, inplace=True)]
 
@@ -53,4 +39,4 @@ def hourglass(inputs: int, channels: int, levels: int) -> nn.Sequential:
         # Repeating pixels leaves a batch's statistics as they are, so normalise the smaller image.
         layers += [nn.BatchNorm2d(channels, track_running_stats=False), Enlarging(channels)]
         layers += _activate(channels) + _convolve(channels, channels, 1)
-    return nn.Sequential(*layers, Head(channels), nn.Sigmoid())
+    return nn.Sequential(*layers, nn.Conv2d(channels, 1, 1), nn.Sigmoid())
