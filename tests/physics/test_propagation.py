@@ -1,3 +1,6 @@
+import os
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -45,7 +48,8 @@ def exact(field, optics, distance):
 @given(SIDES, SIDES, OPTICS, st.floats(-400, 400))
 def test_the_kernels_refocus_as_float64_does(rows, columns, optics, depths_of_focus):
     field, distance = noise(rows, columns), depths_of_focus * optics.depth_of_focus
-    found = compiled(field, optics, 0, distance, False).field_at(distance)
+    with mock.patch.dict(os.environ, OMP_NUM_THREADS="2"):
+        found = compiled(field, optics, 0, distance, False).field_at(distance)
     assert abs(found - exact(field, optics, distance)).max() < 4e-6
 
 

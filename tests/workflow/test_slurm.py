@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 
+import pandas as pd
 import pytest
 
 from helpers import ROOT, WORKFLOW, configure, run_workflow
@@ -52,6 +53,12 @@ def test_the_demo_gives_the_same_errors_through_sbatch_even_if_a_job_is_cancelle
         for folder in (local, cluster)
     )
     assert found == [row for row in every if row.startswith(("Table", "Cars"))] != []
+    here, there = (
+        pd.read_csv(folder / "demo/results/table1.csv", index_col=0).filter(regex="^(Table|Cars)")
+        for folder in (local, cluster)
+    )
+    assert not here.empty
+    pd.testing.assert_frame_equal(here, there, check_exact=True)
 
     (cancelled,) = [job for job in jobs if job["JobState"] != "COMPLETED"]
     assert cancelled["JobState"] == "CANCELLED"
