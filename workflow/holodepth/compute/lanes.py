@@ -12,7 +12,7 @@ import functools
 import hashlib
 import inspect
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -154,6 +154,12 @@ def vector(value: Any) -> Traced:
 
 def where(condition: Traced, chosen: Any, otherwise: Any) -> Traced:
     return Traced(_builder.select(condition.code, *_common(chosen, otherwise)[1]))
+
+
+def summed(values: Iterable[Traced]) -> Traced:
+    """Without the zero that `sum` starts from, which would cost an addition."""
+    first, *others = values
+    return sum(others, first)
 
 
 def multiply_add(value: Traced, factor: Any, addend: Traced) -> Traced:

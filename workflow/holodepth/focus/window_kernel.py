@@ -14,7 +14,7 @@ from functools import cached_property, partial
 
 from holodepth.compute import lanes
 from holodepth.compute.arrays import round_up
-from holodepth.compute.lanes import WIDTH, Memory, Traced
+from holodepth.compute.lanes import WIDTH, Memory, Traced, summed
 from holodepth.focus.bands import Band
 from holodepth.focus.extremes_kernel import QUAD, keep_extremes
 from holodepth.focus.measures import Measure
@@ -27,11 +27,6 @@ Leftwards = Callable[[int], Traced]  # a row as seen so many columns to the left
 def lead(patches: tuple[int, ...], multiple: int) -> int:
     """Rows or columns before a tile that its first windows cover."""
     return round_up(max(patches) - 1, multiple)
-
-
-def _sum(values: Iterable[Traced]) -> Traced:
-    first, *others = values
-    return sum(others, first)
 
 
 @dataclass(frozen=True)
@@ -79,7 +74,7 @@ def _finished_bands(
         top = starts.item(block) * WIDTH
         source = [image[strip, plane, top + tap * WIDTH] for tap in range(taps)]
         for i, row in enumerate(rows):
-            row[band] = _sum(
+            row[band] = summed(
                 value * weights.item((block * taps + tap) * QUAD + i)
                 for tap, value in enumerate(source)
             )
@@ -120,17 +115,17 @@ def _window_means(
     for i, downwards in enumerate(_running_sums(rows, scale, shared)):
         block, first = divmod(i + 1 - patch, QUAD)
         if block == 0:
-            means.append(_sum(rows[first : i + 1]) * scale)
+            means.append(summed(rows[first : i + 1]) * scale)
             continue
         whole = [ring[(slot(later, 0),)] for later in range(block + 1, -inner)]
-        means.append(_sum([ring[(slot(block, first),)], *whole, downwards]))
+        means.append(summed([ring[(slot(block, first),)], *whole, downwards]))
     for i, upwards in enumerate(_running_sums(rows[::-1], scale, [])[::-1]):
         ring[(slot(0, i),)] = upwards
     return means
 
 
 def _running_sums(rows: list[Traced], scale: float, start: list[Traced]) -> list[Traced]:
-    sums = [lanes.multiply_add(rows[0], scale, _sum(start)) if start else rows[0] * scale]
+    sums = [lanes.multiply_add(rows[0], scale, summed(start)) if start else rows[0] * scale]
     for row in rows[1:]:
         sums.append(lanes.multiply_add(row, scale, sums[-1]))
     return sums
@@ -159,7 +154,7 @@ def scan_tile(
     def widths(single: Leftwards, four: Leftwards) -> Iterator[Traced]:
         steps = ([*map(four, wide), *map(single, narrow)] for wide, narrow in layout.widenings)
         total = single(0)
-        return (total := _sum([total, *step]) for step in steps)
+        return (total := summed([total, *step]) for step in steps)
 
     def widths_of_rows(
         values: list[Traced], strip: Traced, plane: Traced, start: Traced
@@ -171,7 +166,7 @@ def scan_tile(
             else (_leftwards(values[i], singles, singles_kept, *places[i]) for i in range(QUAD))
         )
         for single, place in zip(rows, places, strict=True):
-            four = _sum(map(single, range(QUAD)))
+            four = summed(map(single, range(QUAD)))
             yield widths(single, _leftwards(four, fours, fours_kept, *place))
 
     def slots(block: Traced, index: int, channel: int) -> Callable[[int, int], Traced]:

@@ -30,7 +30,7 @@ def _remove(paths: Iterable[Path]) -> None:
 def remove_half_deleted(folder: Path) -> None:
     """Of temporary volumes, which a kill may leave without some files or Snakemake's stamp."""
     for store in list(folder.glob("[!.]*.zarr")):
-        from holodepth.files.volumes import is_whole
+        from holodepth.files.volumes import is_whole  # Zarr is slow to load
 
         if not ((store / ".snakemake_timestamp").exists() and is_whole(store)):
             shutil.rmtree(store)

@@ -1,11 +1,11 @@
 """Each pixel's field at planes of its own, from the fields at a few nodes."""
 
-from collections.abc import Sequence
+from operator import mul
 
 import numpy as np
 
 from holodepth.compute import lanes
-from holodepth.compute.lanes import WIDTH, Memory, Traced
+from holodepth.compute.lanes import WIDTH, Memory, Traced, summed
 from holodepth.compute.threads import in_parallel, shares
 
 
@@ -19,11 +19,6 @@ def blend_pixels(
     kernel, table = lanes.kernel(_blend_rows, len(fields)), np.pad(weights.ravel(), (0, WIDTH))
     given = table, fields.view(np.float32), planes, sums.view(np.float32)
     in_parallel(lambda y: kernel(*given, y.start, y.stop), shares(fields.shape[1]))
-
-
-def _dot(values: Sequence[Traced], factors: Sequence[Traced]) -> Traced:
-    first, *others = (value * factor for value, factor in zip(values, factors, strict=True))
-    return sum(others, first)
 
 
 def _blend_rows(
@@ -47,7 +42,7 @@ def _blend_rows(
                     # Loading each pixel's weights and transposing is much faster than a gather.
                     own = [offset + planes.item(image, y, x + i) for i in range(WIDTH)]
                     factors = lanes.transposed([weights[(plane * nodes,)] for plane in own])
-                    parts = (_dot(part, factors[:nodes]) for part in zip(*by_node, strict=True))
+                    parts = (summed(map(mul, part, factors)) for part in zip(*by_node, strict=True))
                     for at, values in zip(halves, lanes.zipped(*parts), strict=True):
                         sums[offset, image, y, at] += values
                         sums.prefetch(offset, image, y, at + 8 * WIDTH)
