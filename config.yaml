@@ -76,6 +76,8 @@ training:
   refiner_shards: 6
   refiner_steps: 7000
   spotter_steps: 3000
+  joint_side: 6 # the last round, made for a GPU: each step takes two mosaics of 6 × 6 holograms
+  joint_steps: 8000
 
 output:
   results: results # tables, pictures and fused depth maps

@@ -239,6 +239,8 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "blurred_look_steps": 2,
         "spotter_steps": 4,
         "refiner_steps": 2,
+        "joint_side": 1,
+        "joint_steps": 2,
     }
     run_workflow(configure(tmp_path, training=sizes), "train")
     result = learned_depth(

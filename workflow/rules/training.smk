@@ -160,8 +160,27 @@ use rule fit_refiner as fit_spotter with:
         rules.fit_refiner.output,
         rules.fit_refiner.input,
     output:
-        f"{RESULTS}/weights.safetensors",
+        f"{WORK}/training/separate.safetensors",
     log:
         f"{WORK}/logs/training/spotter.log",
     params:
         job=settings.training("spotter", steps=TRAINING["spotter_steps"]),
+
+
+rule fit_jointly:
+    input:
+        rules.fit_spotter.output,
+    output:
+        f"{RESULTS}/weights.safetensors",
+    log:
+        f"{WORK}/logs/training/joint.log",
+    conda:
+        ENVIRONMENT
+    threads: max(THREADS, 16)  # they simulate the lessons
+    resources:
+        **resources.training(plan, shards=80, hours=6),
+        gpu=GPUS,
+    params:
+        job=settings.training("joint", side=TRAINING["joint_side"], steps=TRAINING["joint_steps"]),
+    shell:
+        GPU_JOB

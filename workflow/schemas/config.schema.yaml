@@ -104,6 +104,8 @@ properties:
       blurred_look_steps: { $ref: "#/$defs/count" }
       refiner_shards: { $ref: "#/$defs/count" }
       refiner_steps: { $ref: "#/$defs/count" }
+      joint_side: { $ref: "#/$defs/count" }
+      joint_steps: { $ref: "#/$defs/count" }
   output:
     type: object
     additionalProperties: false

@@ -8,8 +8,9 @@ from holodepth.compute.device import channels_last, choose_device
 from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
-from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers
+from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers, Spotter
 from holodepth.training.blurred import train_blurred_look
+from holodepth.training.joint import train_jointly
 from holodepth.training.lessons import ROUNDS, Lessons
 from holodepth.training.pool import read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
@@ -43,7 +44,7 @@ def _scorer(job: Job, checkpoint: Path) -> None:
     torch.manual_seed(0)
     shards = [path for path in job.inputs if path.suffix == ".npz"]
     scorer = _mean_scorer([path for path in job.inputs if path not in shards])
-    lessons = Lessons(read_shards(shards), ROUNDS[job.settings["round"]])
+    lessons = Lessons.from_pool(read_shards(shards), ROUNDS[job.settings["round"]])
     train_scorer(scorer, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
     _save(scorer.state_dict(), job.outputs[0])
 
@@ -60,7 +61,7 @@ def _proposals(job: Job, _checkpoint: Path) -> None:
     *weights, shard = job.inputs
     scorers, rng = _scorers(*weights), np.random.default_rng(job.settings["shard"])
     pool = read_shards([shard])
-    lessons = Lessons(pool, ROUNDS["refiner"])
+    lessons = Lessons.from_pool(pool, ROUNDS["refiner"])
     proposals = [propose(scorers, lessons, rng) for _ in range(len(pool) * 3 // 2)]
     stacks = (torch.stack(parts) for parts in zip(*proposals, strict=True))
     _save(dict(zip(Proposal._fields, stacks, strict=True)), job.outputs[0])
@@ -78,7 +79,7 @@ def _first_looks(job: Job, _checkpoint: Path) -> None:
     weights, shard = job.inputs
     scorer, rng = _mean_scorer([weights]), np.random.default_rng(job.settings["shard"])
     pool = read_shards([shard])
-    lessons = Lessons(pool, MIX)
+    lessons = Lessons.from_pool(pool, MIX)
     looks = (look_once(scorer, lessons, rng)._asdict() for _ in pool)
     tensors = {f"{name}{i}": part for i, look in enumerate(looks) for name, part in look.items()}
     _save(tensors, job.outputs[0])
@@ -99,7 +100,7 @@ def _second_look(job: Job, checkpoint: Path) -> None:
 def _blurred_look(job: Job, checkpoint: Path) -> None:
     weights, *shards = job.inputs
     scorer, device = _mean_scorer([weights]), choose_device(job.device)
-    lessons = Lessons(read_shards(shards), ROUNDS["blurred look"])
+    lessons = Lessons.from_pool(read_shards(shards), ROUNDS["blurred look"])
     look = train_blurred_look(scorer, lessons, job.settings["steps"], checkpoint, device)
     _save(look.state_dict(), job.outputs[0])
 
@@ -111,7 +112,7 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 
 
 def _spotter(job: Job, checkpoint: Path) -> None:
-    """The last step, which also packs the networks into one file."""
+    """It also packs the networks into one file."""
     first_look, second_look, blurred_look, refiner_weights, *shards = job.inputs
     refiner, device = Refiner(), choose_device(job.device)
     refiner.load_state_dict(load_file(refiner_weights))
@@ -119,6 +120,15 @@ def _spotter(job: Job, checkpoint: Path) -> None:
     proposals = _read_proposals(shards)
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
     model = Model(_scorers(first_look, second_look, blurred_look), refiner, spotter)
+    _save(model.half().state_dict(), job.outputs[0])
+
+
+def _joint(job: Job, checkpoint: Path) -> None:
+    scorers = Scorers(Scorer(), Scorer(LATER_FEATURES), Scorer(LATER_FEATURES))
+    model = Model(scorers, Refiner(), Spotter())
+    model.load_state_dict(load_file(job.inputs[0]))
+    side, steps = job.settings["side"], job.settings["steps"]
+    train_jointly(model, side, steps, checkpoint, choose_device(job.device))
     _save(model.half().state_dict(), job.outputs[0])
 
 
@@ -131,6 +141,7 @@ _STEPS = {
     "proposals": _proposals,
     "refiner": _refiner,
     "spotter": _spotter,
+    "joint": _joint,
 }
 
 

@@ -45,5 +45,6 @@ class Looks:
             candidates = search.candidates(scorers.blurred_look, features)
         elif scorers.second_look and surfaces.sure_of_over(WORTH_BLOCKING):
             peeled = Peeled(self.hologram, self.planes, self.padding, surfaces, TOLERANCE)
-            candidates = search.candidates(scorers.second_look, second_evidence(peeled, self.rms))
+            features = second_evidence(peeled, surfaces, self.rms)
+            candidates = search.candidates(scorers.second_look, features)
         return candidates, peaks

@@ -13,6 +13,7 @@ from holodepth.training.scenes import SIZE, log_uniform, smooth_noise, solid_sce
 
 WAVELENGTH = 5e-7
 STEP = 0.7  # a scene's unit of depth, in depths of focus
+STEEP = 3.0  # times the usual slopes
 
 # How often each trait is drawn. Those of one group exclude each other; the rest are plain.
 MAKING = (
@@ -22,12 +23,14 @@ MAKING = (
     {"band-limited": 0.14},
     {"colour": 0.03},
 )
+WIDER_MAKING = (*MAKING, {"framed": 0.12}, {"steep": 0.1})
 BLURRED_MAKING = (
     {"smooth phase": 0.03, "partly smooth phase": 0.05},
     {"sparse": 0.05},
     {"no occlusion": 0.25},
     {"band-limited": 0.35, "far": 0.65},
 )
+ENDING = frozenset({"far", "framed"})
 RECORDING = (
     {"noisy": 0.15, "8-bit": 0.05},
     {"phase-only": 0.08, "inline": 0.04, "pure noise": 0.01},
@@ -39,6 +42,11 @@ class Example:
     hologram: Hologram
     depth: np.ndarray
     traits: frozenset[str]
+
+    @property
+    def repeats(self) -> bool:
+        """At its edges. If not, it needs padding to refocus."""
+        return not self.traits & ENDING
 
 
 def draw_traits(rng: Generator, groups: tuple[dict[str, float], ...]) -> frozenset[str]:
@@ -71,7 +79,7 @@ def _aperture(rng: Generator, share: float, centre: tuple[float, float] = (0, 0)
 def make_example(rng: Generator, traits: frozenset[str]) -> Example:
     """A hologram that repeats at its edges, so that it stands for the middle of a large one.
 
-    A far one does not: its scene ends where it does, and light leaves past its edges.
+    A far or framed one does not: its scene ends where it does, and light leaves past its edges.
     """
     span = log_uniform(rng, 25, 300) if rng.random() < 0.5 else rng.uniform(100, 280)
     share = 1.0
@@ -83,7 +91,10 @@ def make_example(rng: Generator, traits: frozenset[str]) -> Example:
     span *= share  # keeps the blur within the canvas
     depth = np.full(1, np.nan)
     while np.isfinite(depth).sum() < 5:
-        amplitude, depth = (sparse_scene if "sparse" in traits else solid_scene)(rng, span)
+        if "sparse" in traits:
+            amplitude, depth = sparse_scene(rng, span)
+        else:
+            amplitude, depth = solid_scene(rng, span, STEEP if "steep" in traits else 1)
 
     pitch = WAVELENGTH * log_uniform(rng, 2.5, 30)
     colours = (1.2, 1.0, 0.88) if "colour" in traits else (1.0,)
@@ -96,11 +107,11 @@ def make_example(rng: Generator, traits: frozenset[str]) -> Example:
     depth = cut_into_layers(depth, max(int(span / spacing), 3))
 
     fields, aperture = [], _aperture(rng, share) if "band-limited" in traits else True
+    occlusion, padding = "no occlusion" not in traits, bool(traits & ENDING)
     for channel, wavelength in enumerate(optics.wavelengths):
         tint = np.exp(smooth_noise(rng, 60) * 0.3) if channel else 1
         surface = amplitude * tint * np.exp(1j * _phase(rng, traits, depth, wavelength))
-        occlusion = "no occlusion" not in traits
-        field = layered_field(surface, depth, optics, channel, occlusion=occlusion, padding=far)
+        field = layered_field(surface, depth, optics, channel, occlusion=occlusion, padding=padding)
         fields.append(ifft2(fft2(field) * aperture))
     return Example(Hologram(np.stack(fields), optics), depth, traits)
 
@@ -114,7 +125,7 @@ def narrowed(rng: Generator, example: Example) -> Example:
 
 
 def moved_away(rng: Generator, example: Example) -> Example:
-    """So far off that part of each point's light misses the hologram. Needs padding to refocus."""
+    """So far off that part of each point's light misses the hologram."""
     optics = example.hologram.optics
     distance = SIZE * optics.depth_of_focus * log_uniform(rng, 0.4, 3.5)
     fields = [
@@ -150,6 +161,7 @@ def record(rng: Generator, example: Example, traits: frozenset[str]) -> Example:
 def reorient(rng: Generator, example: Example) -> Example:
     """The same scene shifted, turned and mirrored at random."""
     shift, flips, turns = rng.integers(SIZE, size=2), rng.choice([-1, 1]), rng.integers(4)
+    shift *= example.repeats
 
     def moved(image: np.ndarray) -> np.ndarray:
         return np.rot90(np.roll(image, shift, (-2, -1))[..., ::flips], int(turns), (-2, -1)).copy()

@@ -1,6 +1,7 @@
 """Which examples the networks see, and how much each counts."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,19 +9,22 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from holodepth.learned.blurred import is_blurred
 from holodepth.learned.looks import Looks
+from holodepth.learned.planes import TRAINED_STEPS
 from holodepth.optics import Planes
 from holodepth.training.holograms import (
     BLURRED_MAKING,
     RECORDING,
+    WIDER_MAKING,
     Example,
     draw_traits,
     make_example,
     moved_away,
     narrowed,
     record,
-    reorient,
 )
+from holodepth.training.pool import Stock, one_of
 
 SPARSE_COVER = 0.12  # a scene is sparse if fewer of its pixels than this have a depth
 
@@ -32,7 +36,7 @@ class Round(NamedTuple):
     sparse: float  # share of the others, besides those that chance brings
     most_weight: float  # of a pixel in a sparse scene
     cool_down: float = 0.5  # share of the steps over which the rate falls to nothing
-    fresh: float = 0  # share of the blurred lessons that are simulated anew
+    fresh: float = 0  # share of the blurred lessons that are simulated as such
 
 
 ROUNDS = {
@@ -43,21 +47,39 @@ ROUNDS = {
     "blurred look": Round(blurred=1, sparse=0, most_weight=2, cool_down=0.8, fresh=0.55),
     # More weight lets a few pixels shake the whole fit, and edges suffer.
     "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
+    "joint": Round(blurred=0.1, sparse=0.08, most_weight=6, cool_down=0.8, fresh=0.6),
 }
 
+Source = Callable[[Generator], Example]
 
+
+@dataclass(frozen=True)
 class Lessons:
-    def __init__(self, pool: list[Example], mix: Round) -> None:
-        self.mix = mix
-        self._pool = pool
-        self._sparse = [one for one in pool if np.isfinite(one.depth).mean() < SPARSE_COVER] or pool
+    mix: Round
+    plain: Source
+    sparse: Source
+    blurred: Source
+
+    @classmethod
+    def from_pool(cls, pool: list[Example], mix: Round) -> "Lessons":
+        sparse = [one for one in pool if np.isfinite(one.depth).mean() < SPARSE_COVER] or pool
+        return cls(
+            mix,
+            lambda rng: one_of(rng, pool),
+            lambda rng: one_of(rng, sparse),
+            lambda rng: make_example(rng, draw_traits(rng, BLURRED_MAKING)),
+        )
+
+    @classmethod
+    def endless(cls, mix: Round) -> "Lessons":
+        return cls(mix, Stock(WIDER_MAKING), Stock(({"sparse": 1},)), Stock(BLURRED_MAKING))
 
     def draw(self, rng: Generator, blurred: bool) -> Example:
         if blurred and self.mix.fresh and rng.random() < self.mix.fresh:
-            example = make_example(rng, draw_traits(rng, BLURRED_MAKING))
+            example = self.blurred(rng)
         else:
-            pool = self._sparse if not blurred and rng.random() < self.mix.sparse else self._pool
-            example = reorient(rng, pool[rng.integers(len(pool))])
+            sparse = not blurred and rng.random() < self.mix.sparse
+            example = self.sparse(rng) if sparse else self.plain(rng)
             if blurred:
                 example = (moved_away if rng.random() < 0.45 else narrowed)(rng, example)
         example = record(rng, example, draw_traits(rng, RECORDING))
@@ -65,6 +87,13 @@ class Lessons:
             hologram = replace(example.hologram, field=example.hologram.field.conj())
             return replace(example, hologram=hologram, depth=-example.depth)
         return example
+
+    def draw_blurred(self, rng: Generator) -> tuple[Example, Planes]:
+        """A lesson that the blurred look may get, and its range."""
+        while True:
+            example = self.draw(rng, blurred=True)
+            if is_blurred(example.hologram, wanted := searched_range(rng, example)):
+                return example, wanted
 
 
 def searched_range(rng: Generator, drawn: Example) -> Planes:
@@ -78,8 +107,17 @@ def searched_range(rng: Generator, drawn: Example) -> Planes:
     return Planes(float(middle - below), float(middle + above), 2)
 
 
+def covering(rng: Generator, wanted: Planes, count: int, focal_depth: float) -> Planes:
+    """The whole range if `count` planes can span it, else a part."""
+    span = wanted.z_max - wanted.z_min
+    shortest, longest = (count * step * focal_depth for step in TRAINED_STEPS)
+    length = min(max(span, shortest), longest)
+    start = wanted.z_min + (span - length) * (rng.random() if span > length else 0.5)
+    return Planes(start, start + length, count)
+
+
 def looks_at(rng: Generator, drawn: Example) -> Looks:
-    wanted, padding = searched_range(rng, drawn), "far" in drawn.traits or rng.random() < 0.1
+    wanted, padding = searched_range(rng, drawn), not drawn.repeats or rng.random() < 0.1
     rms = drawn.hologram.rms * float(np.exp(rng.normal(0, 0.4)))
     return Looks(drawn.hologram, wanted, padding, rms)
 

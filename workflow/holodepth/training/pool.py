@@ -1,14 +1,36 @@
-"""The stock of simulated holograms that training draws from, kept in shards on disk."""
+"""The simulated holograms that training draws from: shards on disk, or an ever-renewed stock."""
 
+from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.random import Generator
 
 from holodepth.files.atomic import replacing
 from holodepth.optics import Hologram, Optics
-from holodepth.training.holograms import MAKING, Example, draw_traits, make_example
+from holodepth.training.holograms import MAKING, Example, draw_traits, make_example, reorient
 
 TRAINING_SEED = 41  # validation draws from another
+REUSE = 16  # draws of each hologram in a stock: simulating takes far longer than learning
+STOCKED = 200
+
+
+def one_of(rng: Generator, pool: Sequence[Example]) -> Example:
+    return reorient(rng, pool[rng.integers(len(pool))])
+
+
+class Stock:
+    """Draws from the latest holograms, and makes more as it goes. Each process has its own."""
+
+    def __init__(self, making: tuple[dict[str, float], ...]) -> None:
+        self._making = making
+        self._latest: deque[Example] = deque(maxlen=STOCKED)
+
+    def __call__(self, rng: Generator) -> Example:
+        if len(self._latest) < REUSE or rng.random() < 1 / REUSE:
+            self._latest.append(make_example(rng, draw_traits(rng, self._making)))
+        return one_of(rng, self._latest)
 
 
 def packed(optics: Optics) -> np.ndarray:

@@ -103,10 +103,9 @@ def _texture(rng: Generator, richness: float) -> np.ndarray:
     return np.minimum(level * np.exp(logarithm), 1.1)
 
 
-def _surface(rng: Generator, mask: np.ndarray, span: float, middle: float) -> np.ndarray:
+def _surface(rng: Generator, mask: np.ndarray, steepest: float, middle: float) -> np.ndarray:
     """Depth of a slanted, creased, bumpy or bulging surface over `mask`."""
     u, v = (along - along[mask].mean() for along in _turned(rng))
-    steepest = min(span / 120, 1.0)
     depth = middle + u * (rng.random() < 0.9) * steepest * log_uniform(rng, 0.02, 1)
     if rng.random() < 0.3:
         depth = depth + abs(v - rng.normal(0, 10)) * steepest * rng.normal(0, 0.35)
@@ -121,7 +120,7 @@ def _surface(rng: Generator, mask: np.ndarray, span: float, middle: float) -> np
     return depth
 
 
-def solid_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
+def solid_scene(rng: Generator, span: float, slant: float = 1) -> tuple[np.ndarray, np.ndarray]:
     """Amplitude and depth of shapes that hide each other, on black or before a backdrop."""
     amplitude, depth = np.zeros((SIZE, SIZE), np.float32), np.full((SIZE, SIZE), np.inf, np.float32)
     richness, largest = rng.uniform(0.1, 0.9), log_uniform(rng, 50, 220)
@@ -136,7 +135,7 @@ def solid_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
             middle = middle + rng.normal(0, 8) if rng.random() < 0.3 else span * rng.random()
         if not mask.any():
             continue
-        surface = _surface(rng, mask, span, middle)
+        surface = _surface(rng, mask, slant * min(span / 120, 1.0), middle)
         seen = mask & (surface < depth) & (surface > -0.1 * span) & (surface < 1.1 * span)
         depth[seen], amplitude[seen] = surface[seen], _texture(rng, richness)[seen]
     if rng.random() < 0.3:  # a photograph's edges are softer than its depth map's
