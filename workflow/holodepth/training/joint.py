@@ -46,7 +46,7 @@ def _square(rng: Generator, example: Example, wanted: Planes) -> tuple[np.ndarra
     planes = covering(rng, wanted, count, unit)
     truth = planes.index(example.depth).astype(np.float32)
     truth[abs(truth - (count - 1) / 2) > count / 2] = np.nan
-    weight = np.float32([[min(scarcity(torch.from_numpy(truth)), MIX.most_weight)]])
+    weight = np.full((1, 1), min(scarcity(torch.from_numpy(truth)), MIX.most_weight), np.float32)
     level = np.float32(hologram.rms * np.exp(rng.normal(0, 0.4)))
     scaled = replace(hologram, field=hologram.field / level)
     padding = not example.repeats or rng.random() < PADDED

@@ -17,7 +17,7 @@ STOCKED = 200
 
 
 def one_of(rng: Generator, pool: Sequence[Example]) -> Example:
-    return reorient(rng, pool[rng.integers(len(pool))])
+    return reorient(rng, pool[int(rng.integers(len(pool)))])
 
 
 class Stock:
