@@ -17,6 +17,7 @@ set-resources:
   fit_blurred_look: *gpu
   fit_refiner: *gpu
   fit_spotter: *gpu
+  fit_jointly: *gpu
 
 executor: slurm
 jobs: 200 # in the queue at once
