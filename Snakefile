@@ -42,4 +42,4 @@ rule records:
 
 rule train:
     input:
-        rules.fit_jointly.output,
+        rules.fit_spotter.output,

@@ -73,11 +73,10 @@ training:
   second_look_steps: 4500
   blurred_look_shards: 8 # of the scorer's; it also simulates scenes as it goes
   blurred_look_steps: 3200
+  blurred_final_steps: 4900 # its second round, on new scenes alone
   refiner_shards: 6
   refiner_steps: 7000
   spotter_steps: 3000
-  joint_side: 6 # the last round, made for a GPU: each step takes two mosaics of 6 × 6 holograms
-  joint_steps: 8000
 
 output:
   results: results # tables, pictures and fused depth maps

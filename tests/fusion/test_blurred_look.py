@@ -25,7 +25,8 @@ def error(amplitude, plane, weights=None):
     depths = [
         learned_depth(far_wall(amplitude, plane, i), FAR, True, weights).depth for i in range(3)
     ]
-    return abs(FAR.index(np.array(depths)) - plane).mean()
+    lit = np.broadcast_to(amplitude, (SIDE, SIDE)) > 0
+    return abs(FAR.index(np.array(depths)) - plane)[:, lit].mean()
 
 
 def test_only_a_hologram_that_lacks_fine_detail_is_blurred():
@@ -60,6 +61,11 @@ def test_each_plane_is_marked_with_its_place_in_the_range(placed):
 
 def test_a_plain_far_backdrop_takes_the_blurred_look(tmp_path):
     assert error(1, 80) < error(1, 80, weights_without("blurred_look", tmp_path)) / 2
+
+
+def test_so_do_far_tiles_on_black_though_the_first_look_is_sure_of_half(tmp_path):
+    tiles = TILES > 0.5
+    assert error(tiles, 70) < 0.85 * error(tiles, 70, weights_without("blurred_look", tmp_path))
 
 
 @pytest.mark.parametrize("amplitude", [1, TILES], ids=["outline", "texture"])

@@ -26,6 +26,6 @@ def test_weights_and_biases_are_both_learned(tmp_path, device):
 
 
 def test_a_fit_that_diverges_stops_and_saves_nothing(tmp_path):
-    with pytest.raises(FloatingPointError, match="diverged"):
+    with pytest.raises(RuntimeError, match="non-finite"):
         imitate(torch.nn.Linear(8, 8), torch.nan, 3, tmp_path / "fit", "cpu")
     assert not (tmp_path / "fit").exists()

@@ -237,10 +237,9 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "final_steps": 4,
         "second_look_steps": 2,
         "blurred_look_steps": 2,
+        "blurred_final_steps": 2,
         "spotter_steps": 4,
         "refiner_steps": 2,
-        "joint_side": 1,
-        "joint_steps": 2,
     }
     run_workflow(configure(tmp_path, training=sizes), "train")
     result = learned_depth(

@@ -109,10 +109,21 @@ use rule fit_scorer as fit_blurred_look with:
         job=settings.training("blurred look", steps=TRAINING["blurred_look_steps"]),
 
 
+use rule fit_scorer as finish_blurred_look with:
+    input:
+        rules.fit_blurred_look.output,
+    output:
+        f"{WORK}/training/blurred-final.safetensors",
+    log:
+        f"{WORK}/logs/training/blurred-final.log",
+    params:
+        job=settings.training("blurred final", steps=TRAINING["blurred_final_steps"]),
+
+
 SCORERS = [
     *rules.finish_scorer.output,
     *rules.fit_second_look.output,
-    *rules.fit_blurred_look.output,
+    *rules.finish_blurred_look.output,
 ]
 
 
@@ -160,27 +171,8 @@ use rule fit_refiner as fit_spotter with:
         rules.fit_refiner.output,
         rules.fit_refiner.input,
     output:
-        f"{WORK}/training/separate.safetensors",
+        f"{RESULTS}/weights.safetensors",
     log:
         f"{WORK}/logs/training/spotter.log",
     params:
         job=settings.training("spotter", steps=TRAINING["spotter_steps"]),
-
-
-rule fit_jointly:
-    input:
-        rules.fit_spotter.output,
-    output:
-        f"{RESULTS}/weights.safetensors",
-    log:
-        f"{WORK}/logs/training/joint.log",
-    conda:
-        ENVIRONMENT
-    threads: max(THREADS, 16)  # they simulate the lessons
-    resources:
-        **resources.training(plan, shards=80, hours=6),
-        gpu=GPUS,
-    params:
-        job=settings.training("joint", side=TRAINING["joint_side"], steps=TRAINING["joint_steps"]),
-    shell:
-        GPU_JOB

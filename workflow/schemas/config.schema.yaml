@@ -102,10 +102,9 @@ properties:
       second_look_steps: { $ref: "#/$defs/count" }
       blurred_look_shards: { $ref: "#/$defs/count" }
       blurred_look_steps: { $ref: "#/$defs/count" }
+      blurred_final_steps: { $ref: "#/$defs/count" }
       refiner_shards: { $ref: "#/$defs/count" }
       refiner_steps: { $ref: "#/$defs/count" }
-      joint_side: { $ref: "#/$defs/count" }
-      joint_steps: { $ref: "#/$defs/count" }
   output:
     type: object
     additionalProperties: false

@@ -9,7 +9,7 @@ from holodepth.compute.arrays import beside
 from holodepth.gpu.pointwise import pointwise
 
 
-def magnitude(gain: Any, first: Any, *others: Any) -> list[Any]:
+def _magnitude(gain: Any, first: Any, *others: Any) -> list[Any]:
     return [sum((part**2 for part in others), first**2) ** 0.5 * gain]
 
 
@@ -19,7 +19,7 @@ def blend_tensors(weights: np.ndarray, fields: Tensor, gain: float, amplitude: T
     for nodes in fields:
         planes = (placed @ nodes.flatten(1)).view(len(weights), nodes.shape[1], -1, 2)
         parts += planes.unbind(-1)
-    pointwise(magnitude, [fields.new_full((), gain), *parts], [amplitude[: len(weights)]])
+    pointwise(_magnitude, [fields.new_full((), gain), *parts], [amplitude[: len(weights)]])
 
 
 def blend_tensor_pixels(weights: np.ndarray, fields: Tensor, planes: Tensor, sums: Tensor) -> None:

@@ -1,7 +1,7 @@
 """A propagator's steps on tensors, many distances at a time."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from holodepth.propagation.transfer import Transfer, axial_frequency, passing, t
 FFT_PIXELS_AT_ONCE = 40_000_000
 
 
-def parts(field: Tensor) -> tuple[Tensor, ...]:
+def _parts(field: Tensor) -> tuple[Tensor, ...]:
     return torch.view_as_real(field).unbind(-1)
 
 
@@ -27,33 +27,20 @@ def _moved(real: Any, imag: Any, fz: Any, reach: Any, distance: Any, carrier: An
     return [real * cos - imag * sin, real * sin + imag * cos]
 
 
-class Waves(NamedTuple):
-    """Each plane wave's axial frequency in float64, and its reach, as in `Transfer`."""
-
-    fz: Tensor
-    reach: Tensor
-
-    @classmethod
-    def of(cls, wavelength: Any, fy: Tensor, fx: Tensor, down: Tensor, across: Tensor) -> "Waves":
-        fz = axial_frequency(wavelength, fy[..., None], fx[..., None, :])
-        return cls(fz, (fz * down[..., None].minimum(across[..., None, :])).float())
-
-    def moved(self, spectrum: Tensor, distance: Tensor, carrier: float = 0.0) -> Tensor:
-        """spectrum × the transfer function, less a plane wave. All of these broadcast."""
-        out = spectrum.new_empty(np.broadcast_shapes(spectrum.shape, distance.shape))
-        given = [*parts(spectrum), *self, distance, distance.new_full((), carrier)]
-        pointwise(_moved, given, parts(out))
-        return out
-
-
 class TensorSteps:
     def __init__(self, spectrum: Tensor, transfer: Transfer) -> None:
-        axes = (beside(spectrum, axis) for axis in (*transfer.frequencies, *transfer.leeway))
-        self._spectrum, self._waves = spectrum, Waves.of(transfer.wavelength, *axes)
+        axes = (*transfer.frequencies, *transfer.leeway)
+        fy, fx, down, across = (beside(spectrum, axis) for axis in axes)
+        self._spectrum, self._fz = spectrum, axial_frequency(transfer.wavelength, fy[:, None], fx)
+        self._reach = (self._fz * down[:, None].minimum(across)).float()
 
     def _moved(self, spectrum: Tensor, distances: Any, carrier: float = 0.0) -> Tensor:
+        """spectrum × the transfer function to each distance, less a plane wave."""
         placed = beside(spectrum, np.array(distances, np.float64))
-        return self._waves.moved(spectrum, placed[..., None, None], carrier)
+        out = spectrum.new_empty(*placed.shape, *spectrum.shape)
+        moving = self._fz, self._reach, placed[..., None, None], placed.new_full((), carrier)
+        pointwise(_moved, [*_parts(spectrum), *moving], _parts(out))
+        return out
 
     def refocus_many(self, distances: np.ndarray, carrier: float, out: Tensor) -> None:
         _, rows, columns = out.shape

@@ -8,13 +8,12 @@ from holodepth.compute.device import channels_last, choose_device
 from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
-from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers, Spotter
+from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers
 from holodepth.training.blurred import train_blurred_look
-from holodepth.training.joint import train_jointly
 from holodepth.training.lessons import ROUNDS, Lessons
 from holodepth.training.pool import read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
-from holodepth.training.scorer import train_scorer
+from holodepth.training.scorer import train_scorer, widened
 from holodepth.training.second_look import MIX, FirstLook, look_once, train_second_look
 from holodepth.training.spotter import train_spotter
 
@@ -99,9 +98,16 @@ def _second_look(job: Job, checkpoint: Path) -> None:
 
 def _blurred_look(job: Job, checkpoint: Path) -> None:
     weights, *shards = job.inputs
-    scorer, device = _mean_scorer([weights]), choose_device(job.device)
+    look, device = widened(_mean_scorer([weights])), choose_device(job.device)
     lessons = Lessons.from_pool(read_shards(shards), ROUNDS["blurred look"])
-    look = train_blurred_look(scorer, lessons, job.settings["steps"], checkpoint, device)
+    train_blurred_look(look, lessons, job.settings["steps"], checkpoint, device)
+    _save(look.state_dict(), job.outputs[0])
+
+
+def _blurred_final(job: Job, checkpoint: Path) -> None:
+    look, lessons = Scorer(LATER_FEATURES), Lessons.endless(ROUNDS["blurred look"])
+    look.load_state_dict(load_file(job.inputs[0]))
+    train_blurred_look(look, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
     _save(look.state_dict(), job.outputs[0])
 
 
@@ -112,7 +118,7 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 
 
 def _spotter(job: Job, checkpoint: Path) -> None:
-    """It also packs the networks into one file."""
+    """The last step, which also packs the networks into one file."""
     first_look, second_look, blurred_look, refiner_weights, *shards = job.inputs
     refiner, device = Refiner(), choose_device(job.device)
     refiner.load_state_dict(load_file(refiner_weights))
@@ -123,25 +129,16 @@ def _spotter(job: Job, checkpoint: Path) -> None:
     _save(model.half().state_dict(), job.outputs[0])
 
 
-def _joint(job: Job, checkpoint: Path) -> None:
-    scorers = Scorers(Scorer(), Scorer(LATER_FEATURES), Scorer(LATER_FEATURES))
-    model = Model(scorers, Refiner(), Spotter())
-    model.load_state_dict(load_file(job.inputs[0]))
-    side, steps = job.settings["side"], job.settings["steps"]
-    train_jointly(model, side, steps, checkpoint, choose_device(job.device))
-    _save(model.half().state_dict(), job.outputs[0])
-
-
 _STEPS = {
     "holograms": _holograms,
     "scorer": _scorer,
     "first looks": _first_looks,
     "second look": _second_look,
     "blurred look": _blurred_look,
+    "blurred final": _blurred_final,
     "proposals": _proposals,
     "refiner": _refiner,
     "spotter": _spotter,
-    "joint": _joint,
 }
 
 

@@ -24,16 +24,12 @@ def is_blurred(hologram: Hologram, planes: Planes) -> bool:
     return finest < BLURRED_FROM**-0.5
 
 
-def range_marks(planes: Planes, wanted: Planes) -> Tensor:
-    """For each plane: how far back in the `wanted` range it is, and how far outside it."""
-    distances = planes.distance(torch.arange(planes.count, dtype=torch.float64))
+def ranged_evidence(volume: Reconstruction, rms: float, wanted: Planes) -> Iterator[Tensor]:
+    """The evidence, how far back in the range each plane is, and how far outside it."""
+    distances = volume.planes.distance(torch.arange(volume.planes.count, dtype=torch.float64))
     place = (2 * distances - wanted.z_min - wanted.z_max) / (wanted.z_max - wanted.z_min)
     inside = place.clamp(-1, 1)
-    return torch.stack([2 * inside, (10 * (place - inside).abs()).clamp(max=2)], 1)
-
-
-def ranged_evidence(volume: Reconstruction, rms: float, wanted: Planes) -> Iterator[Tensor]:
-    marks = range_marks(volume.planes, wanted)
+    marks = torch.stack([2 * inside, (10 * (place - inside).abs()).clamp(max=2)], 1)
     for features in evidence(volume, rms):
         here, marks = marks[: len(features), :, None, None], marks[len(features) :]
         yield extended(features, *here.to(features).unbind(1))

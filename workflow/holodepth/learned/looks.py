@@ -17,7 +17,7 @@ TOLERANCE = 1e-3  # of the volume: finer than the bfloat16 that the evidence is 
 
 # Shares of the surfaces that the first look is sure of.
 WORTH_BLOCKING = 0.1  # with less to block, a second look only overstates
-CLEAR_ENOUGH = 0.3  # above it, the second look does better on a blurred hologram too
+CLEAR_ENOUGH = 0.8  # above it, the second look does better on a blurred hologram too
 
 
 class Looks:
@@ -45,6 +45,5 @@ class Looks:
             candidates = search.candidates(scorers.blurred_look, features)
         elif scorers.second_look and surfaces.sure_of_over(WORTH_BLOCKING):
             peeled = Peeled(self.hologram, self.planes, self.padding, surfaces, TOLERANCE)
-            features = second_evidence(peeled, surfaces, self.rms)
-            candidates = search.candidates(scorers.second_look, features)
+            candidates = search.candidates(scorers.second_look, second_evidence(peeled, self.rms))
         return candidates, peaks

@@ -5,14 +5,13 @@ behind it is then free of its blur.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import max_pool2d, softplus
 
-from holodepth.compute.arrays import Array
 from holodepth.learned.candidates import Candidates
 from holodepth.learned.evidence import CELL, evidence, extended
 from holodepth.optics import Hologram, Planes
@@ -41,10 +40,12 @@ class Surfaces(NamedTuple):
     def sure_of_over(self, share: float) -> bool:
         return bool((self.probability > SURE).sum() > share * self.probability.sum())
 
-    def outline(self, middle: float) -> Tensor:
+    def outline(self, middle: float) -> Tensor | None:
         """The pixels, with one to spare all round, that surely lie in the slab about this plane."""
         inside = (self.plane - middle).abs() < SLAB / 2 + SLAB_OVERLAP
         probability = (self.probability * inside).sum(0, keepdim=True)
+        if probability.max() <= SURE:
+            return None
         cells = (probability > AT_ITS_EDGE) & (max_pool2d(probability, 3, 1, 1) > SURE)
         pixels = cells[0].repeat_interleave(CELL, 1).repeat_interleave(CELL, 0)
         for rows in (pixels, pixels.T):
@@ -52,15 +53,6 @@ class Surfaces(NamedTuple):
             rows[1:] |= before[:-1]
             rows[:-1] |= before[1:]
         return pixels
-
-
-def slabs_passed(plane: int, lowest: float = 0) -> list[float]:
-    """The middles of the slabs, from `lowest` on, that are blocked before this plane is seen.
-
-    The last slab stays: a surface is recognised by the planes on both sides of it.
-    """
-    firsts = range(math.floor(lowest / SLAB) * SLAB, plane // STAGE * STAGE - SLAB, SLAB)
-    return [first + (SLAB - 1) / 2 for first in firsts]
 
 
 class Peeled(Reconstruction):
@@ -77,14 +69,16 @@ class Peeled(Reconstruction):
         tolerance: float = EXACT,
     ) -> None:
         super().__init__(hologram, planes, padding, tolerance)
-        self._surfaces, self._lowest, self._blocked = surfaces, float(surfaces.plane.min()), 0
+        self.surfaces = surfaces
+        self._peeled = math.floor(float(surfaces.plane.min()) / SLAB) * SLAB
 
     def prepare(self, run: Run) -> None:
         _, rows, columns = self.shape
-        for middle in slabs_passed(run.planes.start, self._lowest)[self._blocked :]:
-            outline = self._surfaces.outline(middle)[:rows, :columns]
-            self._block(self.planes.distance(middle), outline)
-            self._blocked += 1
+        # The last slab stays: a surface is recognised by the planes on both sides of it.
+        for first in range(self._peeled, run.planes.start // STAGE * STAGE - SLAB, SLAB):
+            self._peeled, middle = first + SLAB, first + (SLAB - 1) / 2
+            if (outline := self.surfaces.outline(middle)) is not None:
+                self._block(self.planes.distance(middle), outline[:rows, :columns])
 
     def _block(self, distance: float, outline: Tensor) -> None:
         touched = outline.any(1).nonzero()[:, 0]
@@ -95,10 +89,10 @@ class Peeled(Reconstruction):
             channel.add(distance, rows, light)
 
 
-def second_evidence(peeled: Iterable[Array], surfaces: Surfaces, rms: float) -> Iterator[Tensor]:
+def second_evidence(volume: Peeled, rms: float) -> Iterator[Tensor]:
     """The evidence, and where the first look put surfaces: here, and before rather than beyond."""
-    (plane, probability), first = surfaces, 0
-    for features in evidence(peeled, rms):
+    (plane, probability), first = volume.surfaces, 0
+    for features in evidence(volume, rms):
         here = first + torch.arange(len(features), device=plane.device)
         first += len(features)
         past = (here[:, None, None, None] - plane).div_(PEAK_WIDTH).clamp_(-1, 1)

@@ -1,4 +1,4 @@
-"""Teach a copy of the scorer what is left to see in band-limited and far holograms."""
+"""Teach a scorer what is left to see in band-limited and far holograms."""
 
 from pathlib import Path
 
@@ -7,30 +7,35 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from holodepth.learned.blurred import ranged_evidence
+from holodepth.learned.blurred import is_blurred, ranged_evidence
 from holodepth.learned.networks import Scorer
-from holodepth.learned.planes import focal_depth
+from holodepth.learned.planes import TRAINED_STEPS, focal_depth
 from holodepth.optics import Planes
 from holodepth.training.holograms import Example
-from holodepth.training.lessons import Lessons, covering
-from holodepth.training.scorer import fit_to_runs, widened
+from holodepth.training.lessons import Lessons, searched_range
+from holodepth.training.scorer import fit_to_runs
 from holodepth.volume.reconstruction import Reconstruction
 
 
 def _run(rng: Generator, example: Example, wanted: Planes, count: int) -> tuple[Tensor, Tensor]:
-    hologram = example.hologram
-    unit = focal_depth(hologram, (wanted.z_min + wanted.z_max) / 2)
-    volume = Reconstruction(hologram, covering(rng, wanted, count, unit), not example.repeats)
+    """The whole range if `count` planes can span it, else a part."""
+    hologram, span = example.hologram, wanted.z_max - wanted.z_min
+    unit = focal_depth(hologram, wanted.z_min + span / 2)
+    shortest, longest = (count * step * unit for step in TRAINED_STEPS)
+    length = min(max(span, shortest), longest)
+    start = wanted.z_min + (span - length) * (rng.random() if span > length else 0.5)
+    volume = Reconstruction(hologram, Planes(start, start + length, count), not example.repeats)
     features = ranged_evidence(volume, hologram.rms * float(np.exp(rng.normal(0, 0.4))), wanted)
     return torch.cat(list(features)), torch.from_numpy(volume.planes.index(example.depth))
 
 
 def train_blurred_look(
-    scorer: Scorer, lessons: Lessons, steps: int, checkpoint: Path, device: str
-) -> Scorer:
-    def draw_run(rng: Generator, _blurred: bool, count: int) -> tuple[Tensor, Tensor]:
-        return _run(rng, *lessons.draw_blurred(rng), count)
+    look: Scorer, lessons: Lessons, steps: int, checkpoint: Path, device: str
+) -> None:
+    def draw_run(rng: Generator, blurred: bool, count: int) -> tuple[Tensor, Tensor]:
+        while True:
+            example = lessons.draw(rng, blurred)
+            if is_blurred(example.hologram, wanted := searched_range(rng, example)):
+                return _run(rng, example, wanted, count)
 
-    look = widened(scorer)
     fit_to_runs(look, draw_run, lessons.mix, steps, checkpoint, device)
-    return look

@@ -61,13 +61,11 @@ def fit(
     parts: list[Any] = [network, *optimisers]
     done = resume(checkpoint, parts)
 
-    on_gpu, threads = device != "cpu", torch.get_num_threads()
     batches = DataLoader(
         _Batches(draw, seed=steps),  # so that one round does not repeat another
         batch_size=None,
         sampler=range(done, steps),
-        num_workers=max(threads - 2 if on_gpu else threads // 2, 1),
-        pin_memory=on_gpu,
+        num_workers=max(torch.get_num_threads() // 2, 1),
         worker_init_fn=_one_thread,
         multiprocessing_context="fork",  # the workers share the examples in memory
     )
@@ -75,9 +73,9 @@ def fit(
     for step, batch in enumerate(batches, done + 1):
         network.zero_grad()
         with mixed_precision(device):
-            loss = loss_of(*(tensor.to(device, non_blocking=True) for tensor in batch))
+            loss = loss_of(*(tensor.to(device) for tensor in batch))
         loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
         for matrix, weight in zip(matrices, weights, strict=True):
             assert weight.grad is not None
             matrix.grad = _as_matrix(weight.grad)
@@ -85,10 +83,7 @@ def fit(
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
-        losses.append(loss.detach())  # reading it now would wait for a GPU
+        losses.append(loss.item())
         if step % CHECKPOINT_STEPS == 0 or step == steps:
-            mean, losses = torch.stack(losses).mean().item(), []
-            log.info("step %d of %d: loss %.4f", step, steps, mean)
-            if not all(weight.isfinite().all() for weight in network.parameters()):
-                raise FloatingPointError(f"the fit diverged before step {step}")
+            log.info("step %d of %d: loss %.4f", step, steps, np.mean(losses[-CHECKPOINT_STEPS:]))
             save_checkpoint(checkpoint, step, parts)

@@ -9,9 +9,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from holodepth.learned.blurred import is_blurred
 from holodepth.learned.looks import Looks
-from holodepth.learned.planes import TRAINED_STEPS
 from holodepth.optics import Planes
 from holodepth.training.holograms import (
     BLURRED_MAKING,
@@ -47,7 +45,6 @@ ROUNDS = {
     "blurred look": Round(blurred=1, sparse=0, most_weight=2, cool_down=0.8, fresh=0.55),
     # More weight lets a few pixels shake the whole fit, and edges suffer.
     "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
-    "joint": Round(blurred=0.1, sparse=0.08, most_weight=6, cool_down=0.8, fresh=0.6),
 }
 
 Source = Callable[[Generator], Example]
@@ -88,13 +85,6 @@ class Lessons:
             return replace(example, hologram=hologram, depth=-example.depth)
         return example
 
-    def draw_blurred(self, rng: Generator) -> tuple[Example, Planes]:
-        """A lesson that the blurred look may get, and its range."""
-        while True:
-            example = self.draw(rng, blurred=True)
-            if is_blurred(example.hologram, wanted := searched_range(rng, example)):
-                return example, wanted
-
 
 def searched_range(rng: Generator, drawn: Example) -> Planes:
     """One such as a user would give: mostly close about the scene."""
@@ -105,15 +95,6 @@ def searched_range(rng: Generator, drawn: Example) -> Planes:
         middle += span * rng.uniform(0.5, 1.5) * rng.choice([-1, 1])
     below, above = span * rng.uniform(0.5, 0.7 if rng.random() < 0.8 else 1.5, 2)
     return Planes(float(middle - below), float(middle + above), 2)
-
-
-def covering(rng: Generator, wanted: Planes, count: int, focal_depth: float) -> Planes:
-    """The whole range if `count` planes can span it, else a part."""
-    span = wanted.z_max - wanted.z_min
-    shortest, longest = (count * step * focal_depth for step in TRAINED_STEPS)
-    length = min(max(span, shortest), longest)
-    start = wanted.z_min + (span - length) * (rng.random() if span > length else 0.5)
-    return Planes(start, start + length, count)
 
 
 def looks_at(rng: Generator, drawn: Example) -> Looks:

@@ -12,7 +12,7 @@ from holodepth.optics import Hologram, Optics
 from holodepth.training.holograms import MAKING, Example, draw_traits, make_example, reorient
 
 TRAINING_SEED = 41  # validation draws from another
-REUSE = 16  # draws of each hologram in a stock: simulating takes far longer than learning
+REUSE = 4  # draws of each hologram in a stock, on average: simulating one is slow
 STOCKED = 200
 
 

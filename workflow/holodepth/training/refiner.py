@@ -63,7 +63,7 @@ def confidence_loss(log_odds: Tensor, error: Tensor, present: Tensor) -> Tensor:
     return present * softplus(-log_odds) + against * softplus(log_odds)
 
 
-def refiner_loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
+def _loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
     """`needed` is the correction that would make each plane exact, NaN where nothing is."""
     corrections, (far, vague, right) = output[:2], output[2:]
     needed = needed.nan_to_num(1e3)
@@ -89,7 +89,7 @@ def train_refiner(proposals: list[Proposal], steps: int, checkpoint: Path, devic
         return tuple(mosaic(list(images)) for images in zip(*examples, strict=True))
 
     def loss_of(pixels: Tensor, cells: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
-        return refiner_loss(refiner(pixels, cells), needed, weight)
+        return _loss(refiner(pixels, cells), needed, weight)
 
     fit(refiner, draw, loss_of, steps, checkpoint, device)
     return refiner

@@ -52,7 +52,7 @@ def run_of_planes(rng: Generator, example: Example, count: int) -> tuple[Planes,
     return planes, padding, hologram.rms * float(np.exp(rng.normal(0, 0.6)))
 
 
-def scorer_loss(scores: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
+def _loss(scores: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
     """Against the depths of each cell's pixels, each shared between its two nearest planes.
 
     Cross-entropy cannot tell a near miss from a far one, so the ranked probability score is added.
@@ -95,7 +95,7 @@ def fit_to_runs(
         return tuple(mosaic(list(images)) for images in zip(*runs, strict=True))
 
     def loss_of(features: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
-        return scorer_loss(log_odds(scorer(scorer.embed(features).unbind())), truth, weight)
+        return _loss(log_odds(scorer(scorer.embed(features).unbind())), truth, weight)
 
     fit(scorer, draw, loss_of, steps, checkpoint, device, mix.cool_down)
 

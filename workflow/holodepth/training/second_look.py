@@ -54,9 +54,8 @@ def _run(rng: Generator, look: FirstLook, count: int) -> tuple[Tensor, Tensor]:
         hologram, depth.numpy(), frozenset({"far"} if look.blurred_and_far[1] else ())
     )
     planes, padding, rms = run_of_planes(rng, example, count)
-    surfaces = Surfaces(planes.index(distance), probability)
-    features = second_evidence(Peeled(hologram, planes, padding, surfaces), surfaces, rms)
-    return torch.cat(list(features)), planes.index(depth)
+    volume = Peeled(hologram, planes, padding, Surfaces(planes.index(distance), probability))
+    return torch.cat(list(second_evidence(volume, rms))), planes.index(depth)
 
 
 def train_second_look(

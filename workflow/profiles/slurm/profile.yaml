@@ -15,9 +15,9 @@ set-resources:
   finish_scorer: *gpu
   fit_second_look: *gpu
   fit_blurred_look: *gpu
+  finish_blurred_look: *gpu
   fit_refiner: *gpu
   fit_spotter: *gpu
-  fit_jointly: *gpu
 
 executor: slurm
 jobs: 200 # in the queue at once

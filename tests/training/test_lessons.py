@@ -1,0 +1,25 @@
+import numpy as np
+
+from holodepth.training import pool
+from holodepth.training.holograms import make_example, reorient
+
+
+def test_a_stock_keeps_making_holograms_and_forgets_the_oldest(monkeypatch):
+    made = iter(range(10**6))
+    monkeypatch.setattr(pool, "make_example", lambda *_: next(made))
+    monkeypatch.setattr(pool, "reorient", lambda _, number: number)
+    stock, rng = pool.Stock(()), np.random.default_rng(0)
+    drawn = [stock(rng) for _ in range(8000)]
+    count = next(made)
+    assert 0.9 < count * pool.REUSE / len(drawn) < 1.1
+    assert len(set(drawn)) > 0.9 * count
+    assert min(drawn[-100:]) > count - pool.STOCKED - 100
+
+
+def test_a_framed_scene_is_turned_but_never_shifted_across_its_frame():
+    rng = np.random.default_rng(3)
+    framed = make_example(rng, frozenset({"framed", "sparse"}))
+    turns = [np.rot90(one, k) for one in (framed.depth, framed.depth.T) for k in range(4)]
+    for _ in range(4):
+        moved = reorient(rng, framed)
+        assert any(np.array_equal(moved.depth, one, equal_nan=True) for one in turns)
