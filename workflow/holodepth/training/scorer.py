@@ -37,8 +37,7 @@ def widened(scorer: Scorer) -> Scorer:
 def run_of_planes(rng: Generator, example: Example, count: int) -> tuple[Planes, bool, float]:
     """Planes near a surface, whether to pad, and the level that amplitudes are measured by."""
     hologram, known = example.hologram, example.depth[np.isfinite(example.depth)]
-    far = "far" in example.traits
-    distance = float(known.mean()) if far and known.size else 0
+    distance = float(known.mean()) if "far" in example.traits and known.size else 0
     step = rng.uniform(*TRAINED_STEPS) * focal_depth(hologram, distance)
     some = (
         float(rng.choice(known, 3).mean() if rng.random() < 0.5 else rng.choice(known))
@@ -47,7 +46,7 @@ def run_of_planes(rng: Generator, example: Example, count: int) -> tuple[Planes,
     )
     start = some - rng.uniform(-0.02, 1.02) * count * step
     planes = Planes(start, start + count * step, count)
-    padding = far or rng.random() < 0.12
+    padding = not example.repeats or rng.random() < 0.12
     # A patch of a large hologram may be far brighter or darker than the whole.
     return planes, padding, hologram.rms * float(np.exp(rng.normal(0, 0.6)))
 
