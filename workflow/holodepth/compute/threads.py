@@ -1,9 +1,16 @@
 """Spread work that releases the GIL over the cores this process was given."""
 
+import contextlib
+import ctypes
+import functools
 import os
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+
+MOST_HELPERS = 1024  # one is started only when none is idle
+_OMP_PAUSE_SOFT = 1
 
 _worker = threading.local()
 
@@ -21,16 +28,56 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@functools.cache
+def _loaded_libraries() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
+
+
+def _rest_torch_threads() -> None:
+    """Or they spin for milliseconds after each operation, on the cores that the work needs."""
+    with contextlib.suppress(AttributeError, TypeError):  # OpenMP 5 is not in every torch
+        _loaded_libraries().omp_pause_resource_all(_OMP_PAUSE_SOFT)
+
+
+@functools.cache
+def _helpers(_process: int) -> ThreadPoolExecutor:
+    """Kept, as much work takes less time than starting a thread. A forked child needs its own."""
+    return ThreadPoolExecutor(MOST_HELPERS)
+
+
 def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], most: int | None = None
 ) -> list[Result]:
+    """The calling thread takes part. After an error no item is begun, and none is left running."""
     items = list(items)
     threads = min(thread_count(), most or len(items), len(items))
     if threads <= 1:
         return [work(item) for item in items]
-    share = thread_count() // threads
-    with ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "share", share)) as pool:
-        return list(pool.map(work, items))
+    share, waiting, results = thread_count() // threads, deque(enumerate(items)), {}
+
+    def take_items() -> None:
+        before, _worker.share = getattr(_worker, "share", 0), share
+        try:
+            for index, item in _taken(waiting):
+                results[index] = work(item)
+        finally:
+            waiting.clear()
+            _worker.share = before
+
+    _rest_torch_threads()
+    helping = [_helpers(os.getpid()).submit(take_items) for _ in range(threads - 1)]
+    try:
+        take_items()
+    finally:
+        for begun in wait([one for one in helping if not one.cancel()]).done:
+            begun.result()
+    return [results[index] for index in range(len(items))]
+
+
+def _taken[Item](waiting: deque[Item]) -> Iterator[Item]:
+    with contextlib.suppress(IndexError):
+        while True:
+            yield waiting.popleft()
 
 
 def spans(length: int, size: int) -> list[slice]:

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -93,7 +92,6 @@ class CpuScan:
         states = in_parallel(lambda _: no_extremes(width // WIDTH, height * len(patches)), measures)
         self._states = dict(zip(measures, states, strict=True))
         self._seen = 0
-        self._pool = ThreadPoolExecutor(thread_count())  # steps are too short to start threads
 
     def add(self, batch: np.ndarray, gain: float) -> None:
         if batch.shape[2] < COLUMNS_AT_ONCE:
@@ -103,7 +101,7 @@ class CpuScan:
                 height = max(slab.height(half[0]) for slab in self._slabs)
                 self._halves[half] = aligned_zeros((self._strips, len(batch), height * WIDTH))
         for slab in self._slabs:
-            list(self._pool.map(functools.partial(self._filter, slab, batch), shares(len(batch))))
+            in_parallel(functools.partial(self._filter, slab, batch), shares(len(batch)))
             height = slab.rows.stop - slab.rows.start
             tasks = [
                 (measure, rows, tile)
@@ -111,7 +109,7 @@ class CpuScan:
                 for rows in _even_spans(height, TILE_ROWS, QUAD)
                 for tile in self._tiles
             ]
-            list(self._pool.map(functools.partial(self._scan, slab, len(batch), gain), tasks))
+            in_parallel(functools.partial(self._scan, slab, len(batch), gain), tasks)
         self._seen += len(batch)
 
     def _filter(self, slab: _Slab, batch: np.ndarray, planes: slice) -> None:
@@ -158,7 +156,6 @@ class CpuScan:
 
     def results(self) -> Iterator[list[np.ndarray]]:
         """Each measure's maps, one (3, rows, columns) array a patch. Frees the scan as it goes."""
-        self._pool.shutdown()
         self._halves.clear()
         for measure in self._measures:
             finish = functools.partial(self._maps, self._states.pop(measure))
