@@ -9,9 +9,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, layer_norm
 
-from holodepth.learned.winograd import Winograd, is_faster
+from holodepth.compute.lanes import WIDTH
+from holodepth.learned.strided import linear
+from holodepth.learned.winograd import Winograd
 
 Slabs = list[Tensor]
+
+
+def by_own_kernels(like: Tensor) -> bool:
+    """They serve a CPU in float32. They have no gradients, and torch's bfloat16 is as fast."""
+    return like.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
 
 
 class Flat(nn.Conv3d):
@@ -21,9 +28,14 @@ class Flat(nn.Conv3d):
     """
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.kernel_size[0] == 1:
-            weight, same = self.weight.squeeze(2), self.kernel_size[1] // 2
-            return conv2d(x.movedim(-1, 1), weight, self.bias, 1, same).movedim(1, -1)
+        planes, side, _ = self.kernel_size
+        if by_own_kernels(x) and self.out_channels % WIDTH == 0:
+            if side == 3:
+                return Winograd(self)(x)
+            return linear(x.unfold(0, planes, 1).mT, 3, self.weight.movedim(1, -1), self.bias)
+        if planes == 1:
+            weight = self.weight.squeeze(2)
+            return conv2d(x.movedim(-1, 1), weight, self.bias, 1, side // 2).movedim(1, -1)
         lines = conv2d(x.flatten(1, 2)[None].movedim(-1, 1), self.weight.squeeze(4), self.bias)
         return lines.movedim(1, -1).view(-1, *x.shape[1:3], self.out_channels)
 
@@ -56,7 +68,7 @@ def convolution(dimensions: int, inputs: int, outputs: int) -> nn.Conv2d | nn.Co
 
 
 def through(layer: nn.Conv2d | nn.Conv3d, slabs: Iterable[Tensor]) -> Iterator[Tensor]:
-    if is_faster(layer):
+    if by_own_kernels(layer.weight):
         return map(Winograd(layer), _bordered(slabs))
     return (layer(x[None].movedim(-1, 1)).movedim(1, -1).squeeze(0) for x in _bordered(slabs))
 
@@ -88,6 +100,8 @@ class Halve(nn.Module):
         self.mix = Mix(2**dimensions * inputs, outputs)
 
     def forward(self, x: Tensor) -> Tensor:
+        if by_own_kernels(x):
+            return linear(_in_pairs(x), x.dim() - 1, self.mix.weight, self.mix.bias)
         return self.mix(_in_pairs(x).flatten(x.dim() - 1))
 
 
@@ -99,6 +113,10 @@ class Double(nn.Module):
         self.mix = Mix(inputs, 2**dimensions * outputs)
 
     def forward(self, x: Tensor, finer: Tensor) -> Tensor:
+        if by_own_kernels(x):
+            total = finer.to(x.dtype, copy=True)
+            linear(x, x.dim() - 1, self.mix.weight, self.mix.bias, _in_pairs(total))
+            return total
         pairs = _in_pairs(finer)
         total = pairs + self.mix(x).view(pairs.shape)
         for axis in reversed(range(x.dim() - 1)):

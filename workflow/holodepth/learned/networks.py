@@ -4,11 +4,20 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu_, pixel_shuffle, pixel_unshuffle
+from torch.nn.functional import leaky_relu_, pad, pixel_shuffle, pixel_unshuffle
 
 from holodepth.compute.threads import spans
 from holodepth.learned.evidence import CELL, FEATURES, in_cache
-from holodepth.learned.layers import Double, Flat, Level, Residual, convolution, through
+from holodepth.learned.layers import (
+    Double,
+    Flat,
+    Level,
+    Residual,
+    by_own_kernels,
+    convolution,
+    through,
+)
+from holodepth.learned.strided import linear
 
 LATER_FEATURES = FEATURES + 2  # of the second look, and of the blurred one
 CANDIDATES = 2
@@ -49,8 +58,11 @@ class Scorer(nn.Module):
 
     def embed(self, features: Tensor) -> Tensor:
         """(planes, features, y, x) → (planes / 2, y / 2, x / 2, width). Needs no other planes."""
-        pairs = _channels_last(features.unflatten(0, (-1, 2)).flatten(1, 2))
-        return leaky_relu_(self.stem(pairs), LEAK).permute(0, 2, 3, 1)
+        pairs = features.unflatten(0, (-1, 2)).flatten(1, 2)
+        if by_own_kernels(pairs):
+            windows = pad(pairs, (1, 1, 1, 1)).float().unfold(2, 4, 2).unfold(3, 4, 2).movedim(1, 3)
+            return leaky_relu_(linear(windows, 3, self.stem.weight, self.stem.bias), LEAK)
+        return leaky_relu_(self.stem(_channels_last(pairs)), LEAK).permute(0, 2, 3, 1)
 
     def forward(self, embedded: Sequence[Tensor]) -> Tensor:
         """planes / 2 of (y / 2, x / 2, width) → (planes, y, x).
@@ -79,7 +91,9 @@ class Scorer(nn.Module):
             x = double(part, fine.pop(0))
             for layer in head:
                 x = layer(x)
-            scores[some] = x.unflatten(-1, (2, 2, 2)).permute(0, 3, 1, 4, 2, 5)
+            unfolded = x.unflatten(-1, (2, 2, 2)).permute(0, 3, 1, 4, 2, 5)
+            for column in (0, 1):  # in a single copy, the inner loop would be two values long
+                scores[some, ..., column] = unfolded[..., column]
         return scores.view(2 * count, 2 * rows, 2 * columns)
 
 

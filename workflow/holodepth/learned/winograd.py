@@ -4,9 +4,6 @@ This is F(4 × 4, 3 × 3) of Lavin and Gray (2016), doi 10.1109/CVPR.2016.435: i
 tile of 4 × 4 outputs takes one product for each of its 6 × 6 inputs.
 """
 
-import contextlib
-import ctypes
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -21,7 +18,6 @@ from holodepth.compute.threads import in_parallel, shares
 
 TILE, SEEN = 4, 6
 TILES_AT_ONCE = WIDTH // 2  # their sums fill the registers
-_OMP_PAUSE_SOFT = 1
 
 _OF_INPUTS = (
     (4, 0, -5, 0, 1, 0),
@@ -35,22 +31,6 @@ _OF_WEIGHTS = np.array([(6, 0, 0), (-4, -4, -4), (-4, 4, -4), (1, 2, 4), (1, -2,
 _TO_OUTPUTS = ((1, 1, 1, 1, 1, 0), (0, 1, -1, 2, -2, 0), (0, 1, 1, 4, 4, 0), (0, 1, -1, 8, -8, 1))
 
 
-def is_faster(layer: nn.Conv2d | nn.Conv3d) -> bool:
-    """It has no gradients, and torch's bfloat16 is as fast."""
-    return layer.weight.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
-
-
-@functools.cache
-def _loaded_libraries() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
-
-
-def _rest_torch_threads() -> None:
-    """Or they spin for milliseconds after each operation, on the cores that the kernel needs."""
-    with contextlib.suppress(AttributeError, TypeError):  # OpenMP 5 is not in every torch
-        _loaded_libraries().omp_pause_resource_all(_OMP_PAUSE_SOFT)
-
-
 class Winograd:
     """Stands in for a layer on bordered slabs. Its channels must fill whole vectors."""
 
@@ -60,10 +40,11 @@ class Winograd:
         basis = torch.tensor(np.kron(_OF_WEIGHTS, _OF_WEIGHTS) / 24**2, dtype=torch.float32)
         self._weights = torch.tensordot(basis, taps.permute(3, 2, 1, 0), 1).numpy()
         self._bias, whole = layer.bias.detach().numpy(), layer.out_channels // WIDTH
+        self._border = layer.kernel_size[0] - 1
         self._kernel = lanes.kernel(_convolve, next(n for n in (3, 2, 1) if whole % n == 0))
 
     def __call__(self, slab: Tensor) -> Tensor:
-        result = slab.new_empty(len(slab) - 2, *slab.shape[1:-1], len(self._bias))
+        result = slab.new_empty(len(slab) - self._border, *slab.shape[1:-1], len(self._bias))
         source, out = (
             np.array(x.numpy(), copy=False, ndmin=4) for x in (slab.contiguous(), result)
         )
@@ -81,7 +62,6 @@ class Winograd:
                 groups[some], source, margin, self._weights, self._bias, seen, products, out
             )
 
-        _rest_torch_threads()
         in_parallel(convolve, shares(len(groups)))
         return result
 

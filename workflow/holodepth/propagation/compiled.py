@@ -12,8 +12,8 @@ import numpy as np
 
 from holodepth.compute import lanes
 from holodepth.compute.arrays import aligned_zeros
-from holodepth.compute.lanes import WIDTH, Memory, Traced
-from holodepth.compute.threads import in_parallel, shares
+from holodepth.compute.lanes import LINE, WIDTH, Memory, Traced
+from holodepth.compute.threads import in_parallel, shares, spans
 from holodepth.propagation.fourier import Complex, plan, read, transform, write
 from holodepth.propagation.transfer import Transfer, axial_frequency, passing, turns
 
@@ -127,10 +127,14 @@ def _across(
             for i in range(HALF):
                 write(strip, x + i, Complex(*parts[2 * i : 2 * i + 2]), real)
         transform(steps, twiddles, strip)
-        for x in lanes.loop(0, out.shape[1] >> 1, HALF):
-            parts = [part for i in range(HALF) for part in read(strip, place.item(x + i), real)]
-            for y, row in zip(ys, lanes.transposed(parts), strict=True):
-                out.stream(row, y, 2 * x)
+        for x in lanes.loop(0, out.shape[1] >> 1, LINE // 2):
+            parts = [
+                part for i in range(LINE // 2) for part in read(strip, place.item(x + i), real)
+            ]
+            squares = [lanes.transposed(parts[some]) for some in spans(LINE, WIDTH)]
+            for y, *line in zip(ys, *squares, strict=True):  # half lines stream slowly
+                for i, vector in enumerate(line):
+                    out.stream(vector, y, 2 * x + i * WIDTH)
 
 
 def _run(body: Any, size: int, lines: int, *arguments: Any) -> None:
