@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d, layer_norm
 
 from holodepth.compute.lanes import WIDTH
+from holodepth.learned.normalise import normalise_and_rectify
 from holodepth.learned.strided import linear
 from holodepth.learned.winograd import Winograd
 
@@ -73,6 +74,11 @@ def through(layer: nn.Conv2d | nn.Conv3d, slabs: Iterable[Tensor]) -> Iterator[T
     return (layer(x[None].movedim(-1, 1)).movedim(1, -1).squeeze(0) for x in _bordered(slabs))
 
 
+def _activated(x: Tensor) -> Tensor:
+    """Normalising each position's channels keeps units alive, and leaves tiles independent."""
+    return normalise_and_rectify(x) if by_own_kernels(x) else layer_norm(x, x.shape[-1:]).relu_()
+
+
 class Residual(nn.Module):
     def __init__(self, dimensions: int, width: int) -> None:
         super().__init__()
@@ -80,8 +86,7 @@ class Residual(nn.Module):
         nn.init.zeros_(self.second.weight)
 
     def forward(self, slabs: Slabs) -> Slabs:
-        # Normalising each position's channels keeps units alive, and leaves tiles independent.
-        inner = (layer_norm(x, x.shape[-1:]).relu_() for x in through(self.first, slabs))
+        inner = map(_activated, through(self.first, slabs))
         return [x + change for x, change in zip(slabs, through(self.second, inner), strict=True)]
 
 

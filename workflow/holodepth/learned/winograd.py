@@ -4,6 +4,7 @@ This is F(4 × 4, 3 × 3) of Lavin and Gray (2016), doi 10.1109/CVPR.2016.435: i
 tile of 4 × 4 outputs takes one product for each of its 6 × 6 inputs.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
@@ -28,7 +29,16 @@ _OF_INPUTS = (
     (0, 4, 0, -5, 0, 1),
 )
 _OF_WEIGHTS = np.array([(6, 0, 0), (-4, -4, -4), (-4, 4, -4), (1, 2, 4), (1, -2, 4), (0, 0, 24)])
+_OF_TAPS = (np.kron(_OF_WEIGHTS, _OF_WEIGHTS) / 24**2).astype(np.float32)
 _TO_OUTPUTS = ((1, 1, 1, 1, 1, 0), (0, 1, -1, 2, -2, 0), (0, 1, 1, 4, 4, 0), (0, 1, -1, 8, -8, 1))
+
+
+@functools.lru_cache(maxsize=64)
+def _corners(rows: int, columns: int) -> np.ndarray:
+    """Of the tiles, as (group, tile, top and left)."""
+    corners = np.mgrid[:rows:TILE, :columns:TILE].reshape(2, -1)
+    corners = np.pad(corners, ((0, 0), (0, -corners.shape[1] % TILES_AT_ONCE)), "edge")
+    return corners.T.copy().reshape(-1, TILES_AT_ONCE, 2)
 
 
 class Winograd:
@@ -37,8 +47,9 @@ class Winograd:
     def __init__(self, layer: nn.Conv2d | nn.Conv3d) -> None:
         assert layer.bias is not None
         taps = layer.weight.reshape(layer.out_channels, layer.in_channels, -1, 3 * 3)
-        basis = torch.tensor(np.kron(_OF_WEIGHTS, _OF_WEIGHTS) / 24**2, dtype=torch.float32)
-        self._weights = torch.tensordot(basis, taps.permute(3, 2, 1, 0), 1).numpy()
+        self._weights = torch.tensordot(
+            torch.from_numpy(_OF_TAPS), taps.permute(3, 2, 1, 0), 1
+        ).numpy()
         self._bias, whole = layer.bias.detach().numpy(), layer.out_channels // WIDTH
         self._border = layer.kernel_size[0] - 1
         self._kernel = lanes.kernel(_convolve, next(n for n in (3, 2, 1) if whole % n == 0))
@@ -49,9 +60,7 @@ class Winograd:
             np.array(x.numpy(), copy=False, ndmin=4) for x in (slab.contiguous(), result)
         )
         margin = int(slab.dim() == 4)  # rows of zeros: an image's border is already in its rows
-        corners = np.mgrid[: out.shape[1] : TILE, : out.shape[2] : TILE].reshape(2, -1)
-        corners = np.pad(corners, ((0, 0), (0, -corners.shape[1] % TILES_AT_ONCE)), "edge")
-        groups = corners.T.copy().reshape(-1, TILES_AT_ONCE, 2)
+        groups = _corners(*out.shape[1:3])
 
         def convolve(some: slice) -> None:
             seen, products = (
