@@ -17,7 +17,7 @@ STAMP = ".snakemake_timestamp"
 TWO_VIEWS = {"scenes": {"views": 2}, "jobs": {"fan_out": "measure"}}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")  # a worker may come back to this module
 def expected(tmp_path_factory):
     folder = configure(tmp_path_factory.mktemp("undisturbed"), **TWO_VIEWS)
     run_workflow(folder)

@@ -16,7 +16,7 @@ from holodepth.plan.layout import Plan
 THREE_VIEWS = {"scenes": {"views": 3}, "focus": {"measures": ["WAVR"], "patches": [13, 33]}}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")  # a worker may come back to this module
 def finished(tmp_path_factory):
     folder = configure(tmp_path_factory.mktemp("run"), **THREE_VIEWS)
     run_workflow(folder)

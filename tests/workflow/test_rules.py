@@ -20,7 +20,7 @@ from holodepth.plan.layout import Plan
 EVERY_METHOD = {"methods": ["median", "dip", "learned"], "dip": {"dip": {"steps": 20}}}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")  # a worker may come back to this module
 def finished(tmp_path_factory):
     folder = configure(tmp_path_factory.mktemp("run"), **EVERY_METHOD)
     run_workflow(folder)
