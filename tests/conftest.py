@@ -11,6 +11,13 @@ settings.load_profile("quick")
 # Test processes share the cores, and torch's threads would spin waiting for each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
+LONGEST = ("through_sbatch", "train_target", "twenty_kills", "cluster_without_gpus")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest go first, or one worker would end the run alone."""
+    items.sort(key=lambda item: not any(part in item.name for part in LONGEST))
+
 
 class Outcome(NamedTuple):
     code: int
