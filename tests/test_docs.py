@@ -22,7 +22,7 @@ def blocks(language, pages=PAGES):
 
 
 def test_the_python_examples_run():
-    exec("\n".join(blocks("python", [ROOT / "docs/python.md"])), {})
+    exec("\n".join(blocks("python", [ROOT / "docs/python.md"])), {"__name__": "__main__"})
 
 
 def test_the_example_measure_serves_the_command_line(cli):
