@@ -12,6 +12,7 @@ from holodepth.focus.extremes import Extremes
 
 QUAD = 4  # rows in a block
 PARTS = 4  # lowest, highest, total, and one integer for two planes
+SCORES_IN_REGISTERS = WIDTH // 4  # each takes five, and narrow vectors come with fewer
 HALF_WORD = 16  # bits of each plane
 
 
@@ -33,8 +34,8 @@ def _read(floats: Memory, integers: Memory, strip: Traced, at: Traced) -> list[T
 def keep_extremes(
     scores: Memory, first_plane: Traced, floats: Memory, integers: Memory, strip: Traced
 ) -> None:
-    for start in lanes.loop(0, scores.shape[1], QUAD * WIDTH):
-        places = [start + i * WIDTH for i in range(QUAD)]
+    for start in lanes.loop(0, scores.shape[1], SCORES_IN_REGISTERS * WIDTH):
+        places = [start + i * WIDTH for i in range(SCORES_IN_REGISTERS)]
         kept = [[*map(Register, _read(floats, integers, strip, at))] for at in places]
         for plane in lanes.loop(0, scores.shape[0]):
             for at, (lowest, highest, total, arg_min, arg_max) in zip(places, kept, strict=True):

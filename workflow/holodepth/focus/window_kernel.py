@@ -39,16 +39,20 @@ class Layout:
 
     @cached_property
     def widenings(self) -> list[tuple[range, range]]:
-        """How far left lie the fours, and the single values, that each patch adds to the last."""
+        """How far left lie the fours, and the single values, that each patch adds to the last.
+
+        A four sums the values before its own place. So the paper's patches shift them by multiples
+        of four, which is cheap.
+        """
         steps = itertools.pairwise((1, *self.patches))
         splits = ((have, want - (want - have) % QUAD, want) for have, want in steps)
-        return [(range(have, split, QUAD), range(split, want)) for have, split, want in splits]
+        return [(range(had - 1, split - 1, QUAD), range(split, want)) for had, split, want in splits]
 
     @cached_property
     def reaches(self) -> list[int]:
         """The columns to the left that are needed: of fours, and of single values."""
         kinds = zip(*self.widenings, strict=True)
-        return [max([QUAD - 1, *itertools.chain(*offsets)]) for offsets in kinds]
+        return [max([QUAD, *itertools.chain(*offsets)]) for offsets in kinds]
 
     @cached_property
     def strips_kept(self) -> list[int]:
@@ -166,7 +170,7 @@ def scan_tile(
             else (_leftwards(values[i], singles, singles_kept, *places[i]) for i in range(QUAD))
         )
         for single, place in zip(rows, places, strict=True):
-            four = summed(map(single, range(QUAD)))
+            four = summed(map(single, range(1, QUAD + 1)))
             yield widths(single, _leftwards(four, fours, fours_kept, *place))
 
     def slots(block: Traced, index: int, channel: int) -> Callable[[int, int], Traced]:
