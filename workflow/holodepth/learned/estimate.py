@@ -42,7 +42,7 @@ def _load(weights: Path, _modified: int, device: str) -> Model:
     try:
         stored = load_file(weights)
         networks = {key.partition(".")[0] for key in stored}
-        with torch.device("meta"):  # random weights would only be overwritten
+        with torch.random.fork_rng([]):  # the caller's random numbers stay as they were
             later = (
                 Scorer(LATER_FEATURES) if name in networks else None
                 for name in ("second_look", "blurred_look")
