@@ -1,19 +1,13 @@
-"""`learned` against the classical methods, on validation scenes of each kind of hologram."""
-
-from pathlib import Path
+"""Validation scenes of each kind of hologram, from the generator that training uses."""
 
 import numpy as np
 
-from holodepth.focus.maps import focus_maps
-from holodepth.fusion.median import median
+from benchmarks.accuracy import Scene, tabulate
 from holodepth.hologram.layers import simulate
-from holodepth.learned.estimate import learned_depth
 from holodepth.optics import Hologram, Optics, Planes
-from holodepth.results.metrics import Truth
 from holodepth.training.holograms import RECORDING, Example, make_example, record
 from holodepth.training.pool import TRAINING_SEED
 from holodepth.training.scenes import SIZE, solid_scene
-from holodepth.volume.reconstruction import Reconstruction
 
 SCENES = 12
 TRAITS = (
@@ -77,33 +71,13 @@ def _example(family: str, number: int) -> Example:
     return record(rng, example, recorded) if recorded else example
 
 
-def _errors(family: str, number: int, weights: Path | None) -> list[float]:
+def _scene(family: str, number: int) -> Scene:
     example = _example(family, number)
     low, high = float(np.nanmin(example.depth)), float(np.nanmax(example.depth))
     margin = 0.05 * (high - low) + 4 * example.hologram.optics.depth_of_focus
     planes, padding = Planes(low - margin, high + margin, 256), family in ("cropped", *WINDOWED)
-    truth = Truth(example.depth, planes)
-    maps = focus_maps(Reconstruction(example.hologram, planes, padding))
-    result = learned_depth(example.hologram, planes, padding, weights)
-    learned = truth.errors(planes.index(result.depth), result.confidence)
-    classical = [
-        median([one for kinds in maps.values() for one in kinds[:2]]),
-        *(kinds[2] for kinds in maps.values()),
-    ]
-    return [
-        learned["l1_planes"],
-        learned["l1_confident_planes"],
-        *(truth.errors(one)["l1_planes"] for one in classical),
-    ]
+    return Scene(example.hologram, example.depth, planes, padding)
 
 
-def families(weights: Path | None = None) -> None:
-    print("\n| family | best auto-switch | `median` | `learned` | gain | its most confident 90% |")
-    print("| --- |" + " ---: |" * 5)
-    for family in FAMILIES:
-        learned, confident, fused, *switched = np.mean(
-            [_errors(family, i, weights) for i in range(SCENES)], 0
-        )
-        best = min(switched)
-        cells = f"{best:.1f} | {fused:.1f} | {learned:.2f} | {best / learned:.1f}×"
-        print(f"| {family} | {cells} | {confident:.2f} |", flush=True)
+def main() -> None:
+    tabulate(FAMILIES, _scene, SCENES)
