@@ -8,7 +8,8 @@ import numpy as np
 
 type Array = Any  # numpy.ndarray or torch.Tensor
 
-CACHE_LINE = 64
+CACHE_LINE = 64  # bytes
+LINE = CACHE_LINE // 4  # floats in one; no vector holds more
 
 
 def is_tensor(array: Array) -> bool:
@@ -51,8 +52,7 @@ def staggered_zeros(shape: tuple[int, ...]) -> np.ndarray:
     At a power of two apart they would all compete for the same few places in the cache.
     """
     *leading, rows, columns = shape
-    line = CACHE_LINE // 4
-    return aligned_zeros((*leading, rows | 1, (-(-columns // line) | 1) * line))[
+    return aligned_zeros((*leading, rows | 1, (-(-columns // LINE) | 1) * LINE))[
         ..., :rows, :columns
     ]
 

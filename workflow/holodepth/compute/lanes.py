@@ -25,7 +25,6 @@ from numba.extending import intrinsic
 _FEATURES = numba.core.config.CPU_FEATURES  # type: ignore[attr-defined]
 _FEATURES = binding.get_host_cpu_features().flatten() if _FEATURES is None else _FEATURES
 WIDTH = 16 if "+avx512f" in _FEATURES else 8
-LINE = 16  # floats in a cache line
 
 _INDEX, _INT32 = ir.IntType(64), ir.IntType(32)
 _MASK = ir.VectorType(ir.IntType(1), WIDTH)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import aligned_zeros
-from holodepth.compute.lanes import LINE, WIDTH, Memory, Traced
+from holodepth.compute.arrays import LINE, aligned_zeros
+from holodepth.compute.lanes import WIDTH, Memory, Traced
 from holodepth.compute.threads import in_parallel, shares, spans
 from holodepth.propagation.fourier import Complex, plan, read, transform, write
 from holodepth.propagation.transfer import Transfer, axial_frequency, passing, turns

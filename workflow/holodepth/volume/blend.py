@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 
 from holodepth.compute import lanes
-from holodepth.compute.arrays import round_up
-from holodepth.compute.lanes import LINE, WIDTH, Memory, Register
+from holodepth.compute.arrays import LINE, round_up
+from holodepth.compute.lanes import WIDTH, Memory, Register
 from holodepth.compute.threads import in_parallel, shares
 
 # A cache line of each plane at a time: streaming half lines is far slower.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from holodepth.compute.arrays import Array, is_tensor, namespace, round_up, staggered_zeros
+from holodepth.compute.arrays import LINE, Array, is_tensor, namespace, round_up, staggered_zeros
 from holodepth.compute.threads import in_parallel, spans
 from holodepth.optics import Hologram, Planes
 from holodepth.progress import tracked
@@ -15,7 +15,6 @@ from holodepth.volume import batch_size, nodes_held
 from holodepth.volume.interpolation import EXACT, nodes_and_weights, run_length
 
 FFT_PIXELS_AT_ONCE = 40_000_000
-WIDEST_VECTOR = 16
 
 
 class Run(NamedTuple):
@@ -66,7 +65,7 @@ class Reconstruction:
         blend, gain = _blender(self._field), self.scale / math.sqrt(len(self.channels))
         _, rows, columns = self.shape
         runs = self.runs(nodes_held(rows * columns), self._tolerance)
-        width = round_up(columns, WIDEST_VECTOR)
+        width = round_up(columns, LINE)
         most = max(len(run.distances) for run in runs)
         fields = self.zeros((len(self.channels), most, rows, 2 * width))
         amplitude = self.zeros((batch, rows, width))

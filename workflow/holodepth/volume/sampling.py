@@ -8,10 +8,18 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from holodepth.compute.arrays import Array, beside, is_tensor, namespace, pad_to_multiples, to_numpy
+from holodepth.compute.arrays import (
+    LINE,
+    Array,
+    beside,
+    is_tensor,
+    namespace,
+    pad_to_multiples,
+    to_numpy,
+)
 from holodepth.compute.threads import spans
 from holodepth.progress import tracked
-from holodepth.volume.reconstruction import WIDEST_VECTOR, Reconstruction, Run
+from holodepth.volume.reconstruction import Reconstruction, Run
 
 MAX_NODES = 72
 NODES_AT_ONCE = 8  # no more than the narrowest vector holds
@@ -42,7 +50,7 @@ def amplitudes_at(volume: Reconstruction, index: np.ndarray, reach: int = 0) -> 
     """
     count, rows, columns = volume.shape
     lowest = (np.rint(index) - reach).clip(0, count - 1 - 2 * reach).astype(np.int16)
-    lowest = pad_to_multiples(np.ascontiguousarray(lowest), 1, WIDEST_VECTOR)
+    lowest = pad_to_multiples(np.ascontiguousarray(lowest), 1, LINE)
     room = volume.zeros((1, NODES_AT_ONCE, rows, 2 * lowest.shape[2]))
     xp, blend, planes = namespace(room), _blender(room), beside(room, lowest)
     groups = [
