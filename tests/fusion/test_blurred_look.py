@@ -77,3 +77,16 @@ def test_what_is_seen_outweighs_the_place_in_the_range(amplitude, plane):
 def test_a_guess_gets_less_confidence_than_a_sighting():
     assert learned_depth(hologram(speckle((SIDE, SIDE))), FAR).confidence.mean() < 0.3
     assert learned_depth(far_wall(TILES, 50, 0), FAR).confidence.mean() > 0.6
+
+
+def test_a_far_scene_of_smooth_phase_gains_from_both_later_looks(tmp_path):
+    y, x = np.mgrid[:SIDE, :SIDE]
+    disc, near, far = np.hypot(y - 90, x - 100) < 50, FAR.distance(20), FAR.distance(80)
+    behind = propagate(np.pad(np.ones(disc.shape), SIDE), near - far)
+    field = propagate(np.where(np.pad(disc, SIDE), 0.7, behind), -near)
+    source, errors = hologram(field[SIDE:-SIDE, SIDE:-SIDE]), []
+    for lacking in ("nothing", "second_look", "blurred_look"):
+        (folder := tmp_path / lacking).mkdir()
+        depth = learned_depth(source, FAR, True, weights_without(lacking, folder)).depth
+        errors.append(abs(FAR.index(depth) - np.where(disc, 20, 80)).mean())
+    assert errors[0] < 0.8 * min(errors[1:])

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn.functional import conv3d
 
-from holodepth.learned.candidates import two_modes
+from holodepth.learned.candidates import merged, two_modes
 from holodepth.learned.layers import Flat
 from holodepth.training.refiner import HALF_CONFIDENT, confidence_loss
 
@@ -23,6 +23,18 @@ def test_two_peaks_and_the_median_are_found_within_the_core():
     found = two_modes(scores, slice(4, 40), first_plane=100)
     torch.testing.assert_close(found.plane, 100.0 + torch.stack([first, second]), atol=1e-3, rtol=0)
     assert (found.overall[0] - 100 - first).abs().max() < 0.6
+
+
+def test_two_looks_each_give_a_candidate_and_the_sharper_one_the_median():
+    planes = torch.arange(48.0)[:, None, None]
+    sharp, vague = (
+        two_modes(4 - ((planes - middle) / width) ** 2, slice(0, 48), 0)
+        for middle, width in ((30, 1), (12, 5))
+    )
+    for both in (merged(sharp, vague), merged(vague, sharp)):
+        assert both.plane.flatten().tolist() == pytest.approx([12, 30], abs=0.01)
+        assert both.overall[0].item() == pytest.approx(30, abs=2)
+        assert both.total.exp() == pytest.approx((sharp.total.exp() + vague.total.exp()) / 2)
 
 
 @pytest.mark.parametrize(

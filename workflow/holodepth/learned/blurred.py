@@ -14,8 +14,12 @@ from holodepth.learned.planes import Detail
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 
-BLURRED_FROM = 2.0  # times the depth of focus that the pixels allow
+BLURRED_FROM = 1.5  # times the depth of focus that the pixels allow
 SMOOTH_FROM = 5.0  # kurtosis. A smooth phase narrows the spectrum too, but its edges stay sharp.
+
+
+def is_smooth(hologram: Hologram) -> bool:
+    return Detail.of(hologram, 0).kurtosis >= SMOOTH_FROM
 
 
 def is_blurred(hologram: Hologram, planes: Planes) -> bool:

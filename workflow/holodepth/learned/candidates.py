@@ -1,5 +1,6 @@
 """The two likeliest surfaces of each cell, from the scorer's output."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -81,6 +82,17 @@ def best_of(first: Candidates, second: Candidates) -> Candidates:
         overall=first.overall.where(first.total > second.total, second.overall),
         total=both.total.logsumexp(0, True),
     )
+
+
+def merged(first: Candidates, second: Candidates) -> Candidates:
+    """What two looks at the same planes found. The one with less scatter has more of the median."""
+    halves = (
+        one._replace(log_mass=one.log_mass - math.log(2), total=one.total - math.log(2))
+        for one in (first, second)
+    )
+    variances = [one.overall[1].square() + 1e-6 for one in (first, second)]
+    overall = first.overall.lerp(second.overall, variances[0] / sum(variances))
+    return near_and_far(best_of(*halves)._replace(overall=overall))
 
 
 def near_and_far(candidates: Candidates) -> Candidates:

@@ -1,9 +1,11 @@
 """Which scorers look at a hologram, and what they find."""
 
+import functools
+
 from torch import Tensor
 
-from holodepth.learned.blurred import is_blurred, ranged_evidence
-from holodepth.learned.candidates import Candidates
+from holodepth.learned.blurred import is_blurred, is_smooth, ranged_evidence
+from holodepth.learned.candidates import Candidates, merged
 from holodepth.learned.evidence import evidence
 from holodepth.learned.networks import Scorer, Scorers
 from holodepth.learned.peaks import Watched
@@ -17,7 +19,7 @@ TOLERANCE = 1e-3  # of the volume: finer than the bfloat16 that the evidence is 
 
 # Shares of the surfaces that the first look is sure of.
 WORTH_BLOCKING = 0.1  # with less to block, a second look only overstates
-CLEAR_ENOUGH = 0.8  # above it, the second look does better on a blurred hologram too
+CLEAR_ENOUGH = 0.8  # above it, the second look does better alone
 
 
 class Looks:
@@ -35,15 +37,18 @@ class Looks:
         return Surfaces.of(search.candidates(scorer, evidence(self.volume, self.rms)))
 
     def every(self, scorers: Scorers) -> tuple[Candidates, Tensor]:
-        """The last look's candidates, and each pixel's peak."""
+        """The candidates of the later looks, or else of the first, and each pixel's peak."""
         search, watched = Search(self.planes.count, self._spare), Watched(self.volume)
         candidates = search.candidates(scorers.scorer, evidence(watched, self.rms))
         peaks, surfaces = watched.peaks(self.rms), Surfaces.of(candidates)
         doubtful = not surfaces.sure_of_over(CLEAR_ENOUGH)
+        later = []
         if scorers.blurred_look and doubtful and is_blurred(self.hologram, self.wanted):
             features = ranged_evidence(self.volume, self.rms, self.wanted)
-            candidates = search.candidates(scorers.blurred_look, features)
-        elif scorers.second_look and surfaces.sure_of_over(WORTH_BLOCKING):
+            later.append(search.candidates(scorers.blurred_look, features))
+        # In blurred speckle, the second look is too often sure of a wrong surface.
+        welcome = not later or is_smooth(self.hologram)
+        if scorers.second_look and welcome and surfaces.sure_of_over(WORTH_BLOCKING):
             peeled = Peeled(self.hologram, self.planes, self.padding, surfaces, TOLERANCE)
-            candidates = search.candidates(scorers.second_look, second_evidence(peeled, self.rms))
-        return candidates, peaks
+            later.append(search.candidates(scorers.second_look, second_evidence(peeled, self.rms)))
+        return functools.reduce(merged, later or [candidates]), peaks
