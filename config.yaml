@@ -76,6 +76,7 @@ training:
   blurred_final_steps: 4900 # its second round, on new scenes alone
   refiner_shards: 6
   refiner_steps: 7000
+  spotter_lessons: 2000 # on new scenes, half of them sparse
   spotter_steps: 3000
 
 output:

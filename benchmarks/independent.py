@@ -102,7 +102,7 @@ def _scene(rng: Generator, recipe: Recipe, backdrop: bool) -> tuple[np.ndarray, 
         for _ in range(12):
             pixels = draw.line(*rng.integers(shape), *rng.integers(shape))
             amplitude[pixels] = rng.uniform(0.5, 1)
-            depth[pixels] = np.linspace(*rng.random(2), len(pixels[0]))
+            depth[pixels] = np.linspace(rng.random(), rng.random(), len(pixels[0]))
     else:
         amplitude, depth = _solids(rng, shape, backdrop)
     if recipe.kept == "lattice":

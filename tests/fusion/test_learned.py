@@ -159,3 +159,9 @@ def test_weights_from_before_the_spotter_still_open(tmp_path):
     cards = hologram(two_cards()[0])
     found = learned_depth(cards, PLANES, weights=weights_without("spotter", tmp_path))
     assert np.array_equal(found.depth, learned_depth(cards, PLANES).depth)
+
+
+def test_loading_weights_leaves_the_callers_random_numbers_alone(tmp_path):
+    before = torch.get_rng_state()
+    learned_depth(hologram(two_cards()[0]), PLANES, weights=weights_without("spotter", tmp_path))
+    assert torch.equal(torch.get_rng_state(), before)

@@ -23,3 +23,9 @@ def test_a_framed_scene_is_turned_but_never_shifted_across_its_frame():
     for _ in range(4):
         moved = reorient(rng, framed)
         assert any(np.array_equal(moved.depth, one, equal_nan=True) for one in turns)
+
+
+def test_a_lattice_has_its_points_at_one_spacing():
+    depth = make_example(np.random.default_rng(3), frozenset({"lattice"})).depth
+    places = np.concatenate(np.nonzero(np.isfinite(depth)))
+    assert 2 <= np.gcd.reduce(places) <= 8

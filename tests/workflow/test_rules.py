@@ -238,6 +238,7 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "second_look_steps": 2,
         "blurred_look_steps": 2,
         "blurred_final_steps": 2,
+        "spotter_lessons": 3,
         "spotter_steps": 4,
         "refiner_steps": 2,
     }

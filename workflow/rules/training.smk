@@ -169,10 +169,13 @@ use rule fit_refiner as fit_spotter with:
     input:
         SCORERS,
         rules.fit_refiner.output,
-        rules.fit_refiner.input,
     output:
         f"{RESULTS}/weights.safetensors",
     log:
         f"{WORK}/logs/training/spotter.log",
     params:
-        job=settings.training("spotter", steps=TRAINING["spotter_steps"]),
+        job=settings.training(
+            "spotter",
+            lessons=TRAINING["spotter_lessons"],
+            steps=TRAINING["spotter_steps"],
+        ),

@@ -96,6 +96,7 @@ properties:
       scorer_shards: { $ref: "#/$defs/count" }
       scorer_steps: { $ref: "#/$defs/count" }
       hard_steps: { $ref: "#/$defs/count" }
+      spotter_lessons: { $ref: "#/$defs/count" }
       spotter_steps: { $ref: "#/$defs/count" }
       final_steps: { $ref: "#/$defs/count" }
       second_look_shards: { $ref: "#/$defs/count" }

@@ -46,7 +46,9 @@ class Layout:
         """
         steps = itertools.pairwise((1, *self.patches))
         splits = ((have, want - (want - have) % QUAD, want) for have, want in steps)
-        return [(range(had - 1, split - 1, QUAD), range(split, want)) for had, split, want in splits]
+        return [
+            (range(had - 1, split - 1, QUAD), range(split, want)) for had, split, want in splits
+        ]
 
     @cached_property
     def reaches(self) -> list[int]:

@@ -11,7 +11,7 @@ from holodepth.jobs import Job
 from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers
 from holodepth.training.blurred import train_blurred_look
 from holodepth.training.lessons import ROUNDS, Lessons
-from holodepth.training.pool import read_shards, write_shard
+from holodepth.training.pool import TRAINING_SEED, read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
 from holodepth.training.scorer import train_scorer, widened
 from holodepth.training.second_look import MIX, FirstLook, look_once, train_second_look
@@ -119,13 +119,15 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 
 def _spotter(job: Job, checkpoint: Path) -> None:
     """The last step, which also packs the networks into one file."""
-    first_look, second_look, blurred_look, refiner_weights, *shards = job.inputs
+    *looks, refiner_weights = job.inputs
     refiner, device = Refiner(), choose_device(job.device)
     refiner.load_state_dict(load_file(refiner_weights))
     channels_last(refiner.to(device))
-    proposals = _read_proposals(shards)
+    scorers, lessons = _scorers(*looks), Lessons.endless(ROUNDS["spotter"])
+    rng = np.random.default_rng(TRAINING_SEED)
+    proposals = (propose(scorers, lessons, rng) for _ in range(job.settings["lessons"]))
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
-    model = Model(_scorers(first_look, second_look, blurred_look), refiner, spotter)
+    model = Model(scorers, refiner, spotter)
     _save(model.half().state_dict(), job.outputs[0])
 
 

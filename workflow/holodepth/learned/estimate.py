@@ -10,6 +10,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
+from torch.nn.functional import pad
 
 from holodepth.compute.arrays import pad_to_multiples
 from holodepth.compute.device import channels_last, mixed_precision
@@ -21,6 +22,7 @@ from holodepth.learned.looks import Looks
 from holodepth.learned.networks import (
     LATER_FEATURES,
     REACH,
+    SPOT_INPUTS,
     Model,
     Refiner,
     Scorer,
@@ -52,7 +54,11 @@ def _load(weights: Path, _modified: int, device: str) -> Model:
         shipped = {
             key: one for key, one in load_file(WEIGHTS).items() if key.startswith("spotter.")
         }
-        model.load_state_dict(shipped | stored, assign=True)
+        stored = shipped | stored
+        # An earlier spotter has fewer inputs, and ignores the rest.
+        first = stored["spotter.0.weight"]
+        stored["spotter.0.weight"] = pad(first, (0, max(SPOT_INPUTS - first.shape[-1], 0)))
+        model.load_state_dict(stored, assign=True)
     except (SafetensorError, RuntimeError) as error:
         raise InputError(f"{weights}: not weights of this version's networks") from error
     channels_last(model.float().to(device))

@@ -23,7 +23,7 @@ LATER_FEATURES = FEATURES + 2  # of the second look, and of the blurred one
 CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
-SPOT_INPUTS = 24
+SPOT_INPUTS = 32
 LEAK = 0.1
 SLAB = 16  # of the scorer's planes, whose coarser levels are convolved at once
 

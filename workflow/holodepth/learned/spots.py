@@ -4,6 +4,7 @@ import itertools
 
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d
 
 from holodepth.learned.networks import Spotter
 
@@ -11,6 +12,9 @@ from holodepth.learned.networks import Spotter
 NOTABLE, STRIKING = 2.4, 4.0
 DOUBTFUL = 0.8  # confidence
 SAME_PLANE = 2.0
+AGREEING = 4.0  # planes from the best option, within which the others are averaged in
+HEAD_START = 0.5  # of the refiner, in log error: or speckle would dot a doubtful surface
+SQUARE = 8  # pixels
 PIXELS_AT_ONCE = 1 << 14
 _DIRECTIONS = [step for step in itertools.product((-1, 0, 1), repeat=2) if any(step)]
 
@@ -28,7 +32,18 @@ def _weighted_median(values: Tensor, weights: Tensor) -> Tensor:
     return ordered.gather(0, (below < below[-1] / 2).sum(0, True))[0]
 
 
-def describe_spots(peaks: Tensor, settled: Tensor, pixels: Tensor) -> tuple[Tensor, Tensor]:
+def surroundings(peaks: Tensor, settled: Tensor) -> Tensor:
+    """What tells wires from a speckled surface: means near each SQUARE, and farther around it."""
+    (_, height, _, mean), (_, confidence, amplitude) = peaks, settled
+    prominence = (height / (mean + 1e-3) / STRIKING).clamp_(max=2).square_().square_()
+    images = torch.stack([confidence, prominence, height.square(), amplitude.square()])
+    squares = avg_pool2d(images, SQUARE, ceil_mode=True)
+    return torch.stack([avg_pool2d(squares, 2 * r + 1, 1, r, False, False) for r in (1, 4)])
+
+
+def describe_spots(
+    peaks: Tensor, settled: Tensor, around: Tensor, pixels: Tensor
+) -> tuple[Tensor, Tensor]:
     """The three planes (option, pixel), and the spotter's inputs (pixel, SPOT_INPUTS)."""
     rows, columns = peaks.shape[1:]
     own, height, curvature, mean = peaks.flatten(1)[:, pixels]
@@ -60,17 +75,24 @@ def describe_spots(peaks: Tensor, settled: Tensor, pixels: Tensor) -> tuple[Tens
         agreeing = heights / (1 + ((planes - options[:, None]) / SAME_PLANE).square_())
         inputs += [2 * heights.mean(0) - 1, heights.amax(0) - 1]
         inputs += [*2 * agreeing.amax(1) - 1, *agreeing.sum(1) / 2 - 1]
+    nearby = around[..., pixels // columns // SQUARE, pixels % columns // SQUARE]
+    for sure, prominence, power, settled_power in nearby:
+        ratios = power / height.square() + 1e-3, settled_power / (power + 1e-6) + 1e-3
+        inputs += [one.log() / 2 + 1 for one in (sure + 0.01, prominence + 0.01, *ratios)]
     return options, torch.stack(inputs, 1)
 
 
 def with_spots(spotter: Spotter, peaks: Tensor, settled: Tensor) -> Tensor:
     """`settled` (plane, confidence, relative amplitude), with the peaks that are better."""
-    result = settled.flatten(1).clone()
+    result, around = settled.flatten(1).clone(), surroundings(peaks, settled)
+    head_start = settled.new_tensor([[HEAD_START], [0], [0]])
     for pixels in standing_out(peaks, settled).split(PIXELS_AT_ONCE):
-        options, inputs = describe_spots(peaks, settled, pixels)
+        options, inputs = describe_spots(peaks, settled, around, pixels)
         log_errors, right = spotter(inputs).T.chunk(2)
-        best = log_errors.min(0, True).indices
-        plane, confidence = options.gather(0, best)[0], right.gather(0, best)[0].sigmoid()
-        spots = torch.stack([plane, confidence, peaks[1].take(pixels)])
-        result[:, pixels] = spots.where(best > 0, result[:, pixels])
+        best = (log_errors - head_start).min(0, True).indices
+        apart = (options - options.gather(0, best)).abs() > AGREEING
+        shares = (-4 * log_errors).masked_fill_(apart, -torch.inf).softmax(0)
+        result[0, pixels] = (shares * options).sum(0)
+        spots = torch.stack([right.gather(0, best)[0].sigmoid(), peaks[1].take(pixels)])
+        result[1:, pixels] = spots.where(best > 0, result[1:, pixels])
     return result.view_as(settled)

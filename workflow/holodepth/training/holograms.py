@@ -9,7 +9,14 @@ from holodepth.hologram.layers import cut_into_layers, layered_field
 from holodepth.optics import Hologram, Optics
 from holodepth.propagation import Propagator
 from holodepth.propagation.grid import fft2, ifft2
-from holodepth.training.scenes import SIZE, log_uniform, smooth_noise, solid_scene, sparse_scene
+from holodepth.training.scenes import (
+    SIZE,
+    lattice_scene,
+    log_uniform,
+    smooth_noise,
+    solid_scene,
+    sparse_scene,
+)
 
 WAVELENGTH = 5e-7
 STEP = 0.7  # a scene's unit of depth, in depths of focus
@@ -29,6 +36,14 @@ BLURRED_MAKING = (
     {"sparse": 0.05},
     {"no occlusion": 0.25},
     {"band-limited": 0.35, "far": 0.65},
+)
+SPARSE_MAKING = (
+    MAKING[0],
+    {"sparse": 0.875, "lattice": 0.125},
+    {"no occlusion": 0.5},
+    {"band-limited": 0.05},
+    {"framed": 0.12},
+    {"steep": 0.4},
 )
 ENDING = frozenset({"far", "framed"})
 RECORDING = (
@@ -91,10 +106,11 @@ def make_example(rng: Generator, traits: frozenset[str]) -> Example:
     span *= share  # keeps the blur within the canvas
     depth = np.full(1, np.nan)
     while np.isfinite(depth).sum() < 5:
-        if "sparse" in traits:
-            amplitude, depth = sparse_scene(rng, span)
+        if "lattice" in traits:
+            amplitude, depth = lattice_scene(rng, span)
         else:
-            amplitude, depth = solid_scene(rng, span, STEEP if "steep" in traits else 1)
+            scene = sparse_scene if "sparse" in traits else solid_scene
+            amplitude, depth = scene(rng, span, STEEP if "steep" in traits else 1)
 
     pitch = WAVELENGTH * log_uniform(rng, 2.5, 30)
     colours = (1.2, 1.0, 0.88) if "colour" in traits else (1.0,)

@@ -14,6 +14,7 @@ from holodepth.optics import Planes
 from holodepth.training.holograms import (
     BLURRED_MAKING,
     RECORDING,
+    SPARSE_MAKING,
     WIDER_MAKING,
     Example,
     draw_traits,
@@ -45,6 +46,7 @@ ROUNDS = {
     "blurred look": Round(blurred=1, sparse=0, most_weight=2, cool_down=0.8, fresh=0.55),
     # More weight lets a few pixels shake the whole fit, and edges suffer.
     "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
+    "spotter": Round(blurred=0.12, sparse=0.5, most_weight=100, fresh=0.55),
 }
 
 Source = Callable[[Generator], Example]
@@ -69,7 +71,7 @@ class Lessons:
 
     @classmethod
     def endless(cls, mix: Round) -> "Lessons":
-        return cls(mix, Stock(WIDER_MAKING), Stock(({"sparse": 1},)), Stock(BLURRED_MAKING))
+        return cls(mix, Stock(WIDER_MAKING), Stock(SPARSE_MAKING), Stock(BLURRED_MAKING))
 
     def draw(self, rng: Generator, blurred: bool) -> Example:
         if blurred and self.mix.fresh and rng.random() < self.mix.fresh:

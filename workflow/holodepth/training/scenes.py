@@ -143,7 +143,14 @@ def solid_scene(rng: Generator, span: float, slant: float = 1) -> tuple[np.ndarr
     return amplitude * np.isfinite(depth), np.where(np.isfinite(depth), depth, np.nan)
 
 
-def sparse_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
+def lattice_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
+    """Solid shapes sampled every few pixels, as a point cloud from a depth image is."""
+    amplitude, depth = solid_scene(rng, span)
+    kept = (np.indices(depth.shape) % rng.integers(2, 9) == 0).all(0)
+    return amplitude * kept, np.where(kept, depth, np.nan)
+
+
+def sparse_scene(rng: Generator, span: float, slant: float = 1) -> tuple[np.ndarray, np.ndarray]:
     """Amplitude and depth of scattered points, wires, or a point cloud of solid shapes."""
     kind = rng.integers(4)
     if kind == 0:
@@ -158,7 +165,7 @@ def sparse_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
         along = np.arange(0, length + 0.1, gap)
         heading = _angle(rng) + along * rng.choice([0, 0, rng.normal(0, 0.02)])
         path = complex(*rng.uniform(0, SIZE, 2)) + np.cumsum(gap * np.exp(1j * heading))
-        z = np.clip(span * rng.random() + along * rng.normal(0, span / 600), 0, span)
+        z = np.clip(span * rng.random() + along * rng.normal(0, slant * span / 600), 0, span)
         level, thickness = rng.uniform(0.3, 1), rng.integers(1, thickest + 1)
         for dy, dx in np.ndindex(thickness, thickness):
             at = (path.imag.astype(int) + dy) % SIZE, (path.real.astype(int) + dx) % SIZE

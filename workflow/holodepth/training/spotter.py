@@ -1,5 +1,6 @@
 """Teach the spotter how far off the peaks are, and how far off the trained refiner is."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.estimate import settle
 from holodepth.learned.networks import Refiner, Spotter
-from holodepth.learned.spots import describe_spots, standing_out
+from holodepth.learned.spots import describe_spots, standing_out, surroundings
 from holodepth.training.fit import fit
 from holodepth.training.lessons import scarcity
 from holodepth.training.refiner import Proposal, confidence_loss
@@ -27,7 +28,7 @@ def _examples(refiner: Refiner, proposal: Proposal, device: str) -> tuple[Tensor
     settled = settle(refiner, candidates, describe(candidates), amplitudes)
     every = standing_out(peaks, settled)
     pixels = every[torch.randperm(len(every))[:MOST_PIXELS]]
-    options, inputs = describe_spots(peaks, settled, pixels)
+    options, inputs = describe_spots(peaks, settled, surroundings(peaks, settled), pixels)
     true = truth.take(pixels)
     favour = torch.where(true.isfinite(), scarcity(truth), 1.0)
     return inputs, (options - true).abs().T, favour, favour * max(len(every) / MOST_PIXELS, 1)
@@ -46,7 +47,7 @@ def _loss(output: Tensor, errors: Tensor, favour: Tensor) -> Tensor:
 
 
 def train_spotter(
-    refiner: Refiner, proposals: list[Proposal], steps: int, checkpoint: Path, device: str
+    refiner: Refiner, proposals: Iterable[Proposal], steps: int, checkpoint: Path, device: str
 ) -> Spotter:
     torch.manual_seed(0)
     spotter = Spotter()
