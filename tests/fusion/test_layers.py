@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 import torch
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from torch.nn.functional import conv2d, conv3d
 
 from holodepth.learned import evidence
+from holodepth.learned.dispatch import side_by_side
 from holodepth.learned.layers import Residual, convolution, through
 from holodepth.learned.networks import CELL_INPUTS, Refiner, Scorer
 from holodepth.learned.strided import linear
@@ -60,3 +63,18 @@ def test_the_networks_infer_in_slabs_what_they_train_on_whole(monkeypatch, cache
     with torch.no_grad():
         in_slabs = scorer(scorer.embed(features).unbind()), refiner(*images)
     torch.testing.assert_close(in_slabs, whole, atol=2e-4, rtol=0)
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_work_side_by_side_keeps_the_callers_mode_and_gives_its_threads_back(monkeypatch, mode):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    before, both = torch.get_num_threads(), threading.Barrier(2, timeout=60)
+
+    def state(_):
+        both.wait()
+        return torch.get_num_threads(), torch.is_grad_enabled(), torch.is_inference_mode_enabled()
+
+    with mode():
+        found = side_by_side(state, range(2), torch.zeros(1))
+    assert found == [(1, False, mode is torch.inference_mode)] * 2
+    assert torch.get_num_threads() == before

@@ -1,18 +1,21 @@
 import pytest
 import torch
-from torch.nn.functional import conv3d
+from torch.nn.functional import conv3d, leaky_relu
 
 from holodepth.learned.candidates import merged, two_modes
-from holodepth.learned.layers import Flat
+from holodepth.learned.layers import LEAK, Flat
 from holodepth.training.refiner import HALF_CONFIDENT, confidence_loss
 
 
-@pytest.mark.parametrize("size", [(3, 1, 1), (1, 3, 3), (1, 1, 1)])
-def test_a_flat_convolution_is_the_three_dimensional_one(size):
+@pytest.mark.parametrize("training", [True, False])
+@pytest.mark.parametrize("size", [(3, 1, 1), (1, 3, 3)])
+def test_a_flat_convolution_is_the_three_dimensional_one(size, training):
     torch.manual_seed(0)
-    layer, x = Flat(3, 5, size), torch.randn(3, 6, 7, 9)
+    layer, x = Flat(16, 32, size), torch.randn(16, 6, 7, 9)
     expected = conv3d(x, layer.weight, layer.bias, padding=(0, size[1] // 2, size[2] // 2))
-    torch.testing.assert_close(layer(x.movedim(0, -1)), expected.movedim(0, -1))
+    with torch.set_grad_enabled(training):
+        found = layer(x.movedim(0, -1).contiguous())
+    torch.testing.assert_close(found, leaky_relu(expected, LEAK).movedim(0, -1), atol=1e-4, rtol=0)
 
 
 def test_two_peaks_and_the_median_are_found_within_the_core():

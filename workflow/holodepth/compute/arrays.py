@@ -2,6 +2,7 @@
 
 import importlib
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -38,12 +39,24 @@ def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
+def _aligned(allocate: Callable[..., np.ndarray], size: int) -> np.ndarray:
+    """Bytes that start on a cache line, so that no vector load straddles two."""
+    memory = allocate(size + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+    return memory[start : start + size]
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    return _aligned(np.zeros, size).view(dtype).reshape(shape)
+
+
+def large_tensor(like: Array, *shape: int) -> Array:
+    """As `like.new_empty`, but from NumPy, which asks for huge pages. Small ones fault slowly."""
+    if not like.is_cpu:
+        return like.new_empty(shape)
+    memory = _aligned(np.empty, math.prod(shape) * like.element_size())
+    return namespace(like).from_numpy(memory).view(like.dtype).view(shape)
 
 
 def staggered_zeros(shape: tuple[int, ...]) -> np.ndarray:

@@ -156,6 +156,11 @@ def where(condition: Traced, chosen: Any, otherwise: Any) -> Traced:
     return Traced(_builder.select(condition.code, *_common(chosen, otherwise)[1]))
 
 
+def leaky(value: Traced, leak: float) -> Traced:
+    """Negative numbers times `leak`."""
+    return value if leak == 1 else where(value > value * leak, value, value * leak)
+
+
 def summed(values: Iterable[Traced]) -> Traced:
     """Without the zero that `sum` starts from, which would cost an addition."""
     first, *others = values

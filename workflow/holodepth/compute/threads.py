@@ -39,6 +39,12 @@ def _rest_torch_threads() -> None:
         _loaded_libraries().omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
+def set_torch_threads(count: int) -> None:
+    """For this thread alone. Torch's own setting would reach the user's other threads too."""
+    with contextlib.suppress(AttributeError, TypeError):
+        _loaded_libraries().omp_set_num_threads(count)
+
+
 @functools.cache
 def _helpers(_process: int) -> ThreadPoolExecutor:
     """Kept, as much work takes less time than starting a thread. A forked child needs its own."""

@@ -17,6 +17,7 @@ from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.errors import InputError
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
+from holodepth.learned.dispatch import side_by_side
 from holodepth.learned.evidence import BLOCK, CELL
 from holodepth.learned.looks import Looks
 from holodepth.learned.networks import (
@@ -99,10 +100,15 @@ def settle(
 
 def _settle(refiner: Refiner, planes: Tensor, cells: Tensor, amplitudes: Tensor) -> Tensor:
     pixels = refiner_pixels(amplitudes, planes)
-    with mixed_precision(str(planes.device)):  # a second pass, upside down, evens out its errors
-        output = refiner(pixels, cells[0])
-        output += refiner(pixels.flip(-2, -1), cells[1].flip(-2, -1)).flip(-2, -1)
-    *corrections, far, vague, right = output / 2
+
+    def one_pass(upside_down: bool) -> Tensor:
+        if upside_down:
+            return refiner(pixels.flip(-2, -1), cells[1].flip(-2, -1)).flip(-2, -1)
+        return refiner(pixels, cells[0])
+
+    with mixed_precision(str(planes.device)):  # the second pass evens out the errors of the first
+        first, second = side_by_side(one_pass, (False, True), pixels)
+    *corrections, far, vague, right = first.lerp_(second, 0.5)
     plane = torch.where(far > 0, planes[1] + corrections[1], planes[0] + corrections[0])
     plane = torch.where(vague > 0, planes[2], plane)
     amplitude = torch.where(far > 0, amplitudes[REACH, 1], amplitudes[REACH, 0])

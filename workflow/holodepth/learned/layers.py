@@ -7,38 +7,36 @@ from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, layer_norm
+from torch.nn.functional import conv2d, layer_norm, leaky_relu_
 
-from holodepth.compute.lanes import WIDTH
+from holodepth.learned.dispatch import by_own_kernels
 from holodepth.learned.normalise import normalise_and_rectify
 from holodepth.learned.strided import linear
 from holodepth.learned.winograd import Winograd
 
+LEAK = 0.1
+
 Slabs = list[Tensor]
 
 
-def by_own_kernels(like: Tensor) -> bool:
-    """They serve a CPU in float32. They have no gradients, and torch's bfloat16 is as fast."""
-    return like.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
-
-
 class Flat(nn.Conv3d):
-    """A convolution within planes, or along z alone, where it drops the first and last plane.
+    """A convolution and a leaky ReLU: within planes, or along z, which drops the plane at each end.
 
     It runs as a 2-D one: in 3-D, torch takes a path ten times slower for a few planes in float32.
     """
 
     def forward(self, x: Tensor) -> Tensor:
         planes, side, _ = self.kernel_size
-        if by_own_kernels(x) and self.out_channels % WIDTH == 0:
-            if side == 3:
-                return Winograd(self)(x)
-            return linear(x.unfold(0, planes, 1).mT, 3, self.weight.movedim(1, -1), self.bias)
+        if by_own_kernels(x):
+            if planes == 1:
+                return Winograd(self, LEAK)(x)
+            windows = x.unfold(0, planes, 1).mT
+            return linear(windows, 3, self.weight.movedim(1, -1), self.bias, leak=LEAK)
         if planes == 1:
-            weight = self.weight.squeeze(2)
-            return conv2d(x.movedim(-1, 1), weight, self.bias, 1, side // 2).movedim(1, -1)
-        lines = conv2d(x.flatten(1, 2)[None].movedim(-1, 1), self.weight.squeeze(4), self.bias)
-        return lines.movedim(1, -1).view(-1, *x.shape[1:3], self.out_channels)
+            result = conv2d(x.movedim(-1, 1), self.weight.squeeze(2), self.bias, 1, side // 2)
+        else:
+            result = conv2d(x.flatten(1, 2)[None].movedim(-1, 1), self.weight.squeeze(4), self.bias)
+        return leaky_relu_(result, LEAK).movedim(1, -1).view(-1, *x.shape[1:3], self.out_channels)
 
 
 class Mix(nn.Linear):
@@ -87,7 +85,9 @@ class Residual(nn.Module):
 
     def forward(self, slabs: Slabs) -> Slabs:
         inner = map(_activated, through(self.first, slabs))
-        return [x + change for x, change in zip(slabs, through(self.second, inner), strict=True)]
+        return [
+            change.add_(x) for x, change in zip(slabs, through(self.second, inner), strict=True)
+        ]
 
 
 def _in_pairs(x: Tensor) -> Tensor:

@@ -6,17 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu_, pad, pixel_shuffle, pixel_unshuffle
 
+from holodepth.compute.arrays import large_tensor
 from holodepth.compute.threads import spans
+from holodepth.learned.dispatch import by_own_kernels, side_by_side
 from holodepth.learned.evidence import CELL, FEATURES, in_cache
-from holodepth.learned.layers import (
-    Double,
-    Flat,
-    Level,
-    Residual,
-    by_own_kernels,
-    convolution,
-    through,
-)
+from holodepth.learned.layers import LEAK, Double, Flat, Level, Residual, convolution, through
 from holodepth.learned.strided import linear
 
 LATER_FEATURES = FEATURES + 2  # of the second look, and of the blurred one
@@ -24,7 +18,6 @@ CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
 SPOT_INPUTS = 32
-LEAK = 0.1
 SLAB = 16  # of the scorer's planes, whose coarser levels are convolved at once
 
 
@@ -47,13 +40,13 @@ class Scorer(nn.Module):
         super().__init__()
         width = 32
         self.stem = nn.Conv2d(2 * features, width, 4, stride=2, padding=1)
-        self.body = nn.Sequential(
-            Flat(width, width, (3, 1, 1)),
-            nn.LeakyReLU(LEAK, inplace=True),
-            Level(3, [width, 48, 64, 80]),
-            Flat(width, width, (1, 3, 3)),
-            nn.LeakyReLU(LEAK, inplace=True),
-            Flat(width, 8, 1),
+        self.body = nn.ModuleDict(  # under the names that stored weights have
+            {
+                "0": Flat(width, width, (3, 1, 1)),
+                "2": Level(3, [width, 48, 64, 80]),
+                "3": Flat(width, width, (1, 3, 3)),
+                "5": nn.Conv3d(width, 8, 1),
+            }
         )
 
     def embed(self, features: Tensor) -> Tensor:
@@ -61,40 +54,42 @@ class Scorer(nn.Module):
         pairs = features.unflatten(0, (-1, 2)).flatten(1, 2)
         if by_own_kernels(pairs):
             windows = pad(pairs, (1, 1, 1, 1)).float().unfold(2, 4, 2).unfold(3, 4, 2).movedim(1, 3)
-            return leaky_relu_(linear(windows, 3, self.stem.weight, self.stem.bias), LEAK)
+            return linear(windows, 3, self.stem.weight, self.stem.bias, leak=LEAK)
         return leaky_relu_(self.stem(_channels_last(pairs)), LEAK).permute(0, 2, 3, 1)
 
     def forward(self, embedded: Sequence[Tensor]) -> Tensor:
-        """planes / 2 of (y / 2, x / 2, width) → (planes, y, x).
+        """planes / 2 of (y / 2, x / 2, width) → (planes, 4, y / 2, x / 2), for `pixel_shuffle`.
 
         The finest level goes a few planes at a time, which keeps its tensors in the cache.
         """
-        along, leak, level, *head = self.body
-        assert isinstance(level, Level)
+        along, level, across, last = self.body.values()
+        assert isinstance(level, Level) and isinstance(last, nn.Conv3d) and last.bias is not None
         halve, *_, double = level.path
+        weight, bias = last.weight.flatten(1), last.bias[:, None]
         nothing = torch.zeros_like(embedded[0])
         padded, count = [nothing, *embedded, nothing], len(embedded)
         pairs = count if torch.is_grad_enabled() else in_cache(nothing, count, 2)
         at_once = 1 << pairs.bit_length()  # a power of two, so that every slab halves evenly
-        fine, halved = [], []
-        for some in spans(count, at_once):
+        slabs, fine = spans(count, at_once), large_tensor(nothing, count, *nothing.shape)
+
+        def down(some: slice) -> Tensor:
             x = torch.stack(padded[some.start : some.stop + 2])
-            x = leak(along(x.to(_precision(x))))
-            fine.append(x.to(nothing.dtype))  # in bfloat16 on every CPU, as the input is
-            halved.append(halve(x))
+            x = along(x.to(_precision(x)))
+            fine[some] = x  # in bfloat16 on every CPU, as the input is
+            return halve(x)
+
+        halved = side_by_side(down, slabs, nothing)
         joined = spans(len(halved), -(-SLAB // at_once))
         halved = level.below([torch.cat(halved[some]) for some in joined])
-        parts = (part for slab in halved for part in slab.split(at_once // 2))
-        rows, columns, _ = nothing.shape
-        scores = halved[0].new_empty(count, 2, rows, 2, columns, 2)
-        for some, part in zip(spans(count, at_once), parts, strict=True):
-            x = double(part, fine.pop(0))
-            for layer in head:
-                x = layer(x)
-            unfolded = x.unflatten(-1, (2, 2, 2)).permute(0, 3, 1, 4, 2, 5)
-            for column in (0, 1):  # in a single copy, the inner loop would be two values long
-                scores[some, ..., column] = unfolded[..., column]
-        return scores.view(2 * count, 2 * rows, 2 * columns)
+        parts = [part for slab in halved for part in slab.split(at_once // 2)]
+        scores = large_tensor(parts[0], count, 8, *nothing.shape[:2])
+
+        def up(some: slice) -> None:
+            x = across(double(parts[some.start // at_once], fine[some])).flatten(1, 2)
+            scores.flatten(2)[some] = bias.baddbmm(weight.expand(len(x), -1, -1), x.mT)
+
+        side_by_side(up, slabs, nothing)
+        return scores.view(2 * count, 4, *nothing.shape[:2])
 
 
 def log_odds(scores: Tensor) -> Tensor:

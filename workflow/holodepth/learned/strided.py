@@ -36,7 +36,12 @@ def _addressed(view: Tensor, axes: int) -> tuple[np.ndarray, np.ndarray, np.ndar
 
 
 def linear(
-    source: Tensor, axes: int, weight: Tensor, bias: Tensor | None, onto: Tensor | None = None
+    source: Tensor,
+    axes: int,
+    weight: Tensor,
+    bias: Tensor | None,
+    onto: Tensor | None = None,
+    leak: float = 1,
 ) -> Tensor:
     """The first `axes` of `source` are places, and the rest are laid out like each of `weight`.
 
@@ -48,7 +53,7 @@ def linear(
     weights = weight.detach().reshape(-1, vectors * WIDTH, weight[0].numel()).mT.flatten(1)
     given = _addressed(source, axes), weights.numpy(), bias.detach().numpy(), _addressed(out, axes)
     run = math.gcd(source.shape[-1], LONGEST_RUN)
-    kernel = lanes.kernel(_multiply, vectors, run, onto is not None)
+    kernel = lanes.kernel(_multiply, vectors, run, onto is not None, leak)
     groups = -(-math.prod(source.shape[:axes]) // PLACES_AT_ONCE)
     in_parallel(lambda some: kernel(*given, some.start, some.stop), shares(groups))
     return out
@@ -58,6 +63,7 @@ def _multiply(
     vectors: int,
     run: int,
     adding: bool,
+    leak: float,
     read: list[Memory],
     weights: Memory,
     bias: Memory,
@@ -81,4 +87,4 @@ def _multiply(
             for at, total in zip(ats, sums, strict=True) if adding else ():
                 total.value += out[(at,)]
             for at, total in zip(ats, sums, strict=True):
-                out[(at,)] = total.value
+                out[(at,)] = lanes.leaky(total.value, leak)

@@ -44,7 +44,7 @@ def _corners(rows: int, columns: int) -> np.ndarray:
 class Winograd:
     """Stands in for a layer on bordered slabs. Its channels must fill whole vectors."""
 
-    def __init__(self, layer: nn.Conv2d | nn.Conv3d) -> None:
+    def __init__(self, layer: nn.Conv2d | nn.Conv3d, leak: float = 1) -> None:
         assert layer.bias is not None
         taps = layer.weight.reshape(layer.out_channels, layer.in_channels, -1, 3 * 3)
         self._weights = torch.tensordot(
@@ -52,7 +52,7 @@ class Winograd:
         ).numpy()
         self._bias, whole = layer.bias.detach().numpy(), layer.out_channels // WIDTH
         self._border = layer.kernel_size[0] - 1
-        self._kernel = lanes.kernel(_convolve, next(n for n in (3, 2, 1) if whole % n == 0))
+        self._kernel = lanes.kernel(_convolve, next(n for n in (3, 2, 1) if whole % n == 0), leak)
 
     def __call__(self, slab: Tensor) -> Tensor:
         result = slab.new_empty(len(slab) - self._border, *slab.shape[1:-1], len(self._bias))
@@ -121,6 +121,7 @@ def _multiply(vectors: int, seen: Memory, weights: Memory, planes: Traced, out: 
 
 def _convolve(
     vectors: int,
+    leak: float,
     corners: Memory,
     source: Memory,
     margin: Traced,
@@ -147,4 +148,4 @@ def _convolve(
             for i, value in enumerate(values):
                 y, x = top + i // TILE, left + i % TILE
                 with lanes.only_if((y < out.shape[1]) & (x < out.shape[2])):
-                    out[z, y, x, channel] = value + bias[(channel,)]
+                    out[z, y, x, channel] = lanes.leaky(value + bias[(channel,)], leak)

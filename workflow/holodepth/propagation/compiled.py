@@ -75,6 +75,7 @@ def _down(
             transfer = _transfer(waves, pair[0], x)
             for y in pair:
                 write(strip, y, _held(spectrum, column, y).times(transfer))
+                out.prefetch(y, 2 * x)
         transform(steps, twiddles, strip)
         for i in lanes.loop(0, rows.shape[0]):
             _join(out, i, x, read(strip, place.item(rows.item(i))))

@@ -94,7 +94,8 @@ def fit_to_runs(
         return tuple(mosaic(list(images)) for images in zip(*runs, strict=True))
 
     def loss_of(features: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
-        return _loss(log_odds(scorer(scorer.embed(features).unbind())), truth, weight)
+        scores = torch.nn.functional.pixel_shuffle(scorer(scorer.embed(features).unbind()), 2)
+        return _loss(log_odds(scores.squeeze(1)), truth, weight)
 
     fit(scorer, draw, loss_of, steps, checkpoint, device, mix.cool_down)
 
