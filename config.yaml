@@ -71,6 +71,7 @@ training:
   final_steps: 6000 # a third, between the two
   second_look_shards: 16 # of the scorer's
   second_look_steps: 4500
+  broad_steps: 700 # a last round for the scorer, with lattices, even cards and rough surfaces
   blurred_look_shards: 8 # of the scorer's; it also simulates scenes as it goes
   blurred_look_steps: 3200
   blurred_final_steps: 4900 # its second round, on new scenes alone

@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from helpers import BACK_ENDS, OPTICS, hologram, propagate, speckle, weights_without
-from holodepth.learned.blurred import is_blurred, ranged_evidence
+from holodepth.learned.blurred import ranged_evidence
+from holodepth.learned.detail import Detail
 from holodepth.learned.estimate import learned_depth
-from holodepth.learned.planes import focal_depth
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 
@@ -29,10 +29,22 @@ def error(amplitude, plane, weights=None):
     return abs(FAR.index(np.array(depths)) - plane)[:, lit].mean()
 
 
+def is_blurred(source, planes):
+    return Detail.of(source, planes.middle).blurred
+
+
 def test_only_a_hologram_that_lacks_fine_detail_is_blurred():
     source = hologram(speckle((SIDE, SIDE)))
     assert is_blurred(source, FAR)
     assert not is_blurred(source, Planes(0, 120 * FOCUS, 100))
+
+
+def test_a_mildly_smooth_phase_is_not_taken_for_a_band_limit():
+    frequency = np.fft.fftfreq(SIDE)
+    spectrum = np.exp(-np.hypot(frequency[:, None], frequency) / 0.15)
+    detail = Detail.of(hologram(np.fft.ifft2(speckle((SIDE, SIDE)) * spectrum)), 0)
+    assert detail.focal_depth > 1.5 * FOCUS
+    assert not detail.blurred
 
 
 def test_a_smooth_phase_is_not_taken_for_a_band_limit():
@@ -42,7 +54,7 @@ def test_a_smooth_phase_is_not_taken_for_a_band_limit():
         hologram(np.fft.ifft2(speckle((SIDE, SIDE)) * spectrum))
         for spectrum in (radius < 0.2, 1 / (radius + 0.01) ** 2)
     )
-    assert min(focal_depth(one, 0) for one in (limited, smooth)) > 2 * FOCUS
+    assert min(Detail.of(one, 0).focal_depth for one in (limited, smooth)) > 2 * FOCUS
     assert is_blurred(limited, near)
     assert not is_blurred(smooth, near)
     assert is_blurred(smooth, FAR)

@@ -18,10 +18,10 @@ from helpers import (
 )
 from holodepth import InputError, estimate_depth
 from holodepth.learned import WEIGHTS, estimate, search
+from holodepth.learned.detail import Detail
 from holodepth.learned.estimate import learned_depth
 from holodepth.learned.evidence import evidence
 from holodepth.learned.peaks import Watched
-from holodepth.learned.planes import focal_depth
 from holodepth.optics import Hologram, Planes
 
 
@@ -96,6 +96,12 @@ def test_confidence_is_high_on_surfaces_and_low_on_empty_background():
     assert confidence[np.isnan(truth)].mean() < 0.05
 
 
+def test_a_large_even_card_exactly_on_a_plane_is_trusted_in_its_middle():
+    field, truth = two_cards((448, 448), 2.95e-3, 4.1e-3)
+    confidence = learned_depth(hologram(field), Planes(0, 7.2e-3, 144)).confidence
+    assert np.mean(confidence[np.isfinite(truth)] < 0.5) < 0.02
+
+
 def test_noise_and_a_range_that_misses_get_low_confidence():
     assert learned_depth(hologram(speckle((128, 128))), PLANES).confidence.mean() < 0.05
     assert learned_depth(hologram(two_cards()[0]), Planes(3e-3, 6e-3, 48)).confidence.mean() < 0.05
@@ -137,8 +143,9 @@ def test_the_tensor_path_and_float32_give_the_same_depth(placed, monkeypatch):
 def test_the_depth_of_focus_follows_the_spectrum_and_the_aperture(centre):
     narrow, usual = abs(np.fft.fftfreq(128) - centre) <= 0.125, OPTICS.depth_of_focus
     limited = np.fft.ifft2(speckle((128, 128)) * np.outer(narrow, narrow))
-    assert focal_depth(hologram(limited), 0) == pytest.approx(16 * usual, rel=0.2)
-    assert focal_depth(hologram(speckle((128, 128))), 256 * usual) == pytest.approx(4 * usual)
+    assert Detail.of(hologram(limited), 0).focal_depth == pytest.approx(16 * usual, rel=0.2)
+    far = Detail.of(hologram(speckle((128, 128))), 256 * usual)
+    assert far.focal_depth == pytest.approx(4 * usual)
 
 
 def test_the_weights_are_small_and_a_pickle_is_refused(tmp_path):

@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from helpers import propagate
 from holodepth.training import pool
 from holodepth.training.holograms import make_example, reorient
 
@@ -29,3 +31,16 @@ def test_a_lattice_has_its_points_at_one_spacing():
     depth = make_example(np.random.default_rng(3), frozenset({"lattice"})).depth
     places = np.concatenate(np.nonzero(np.isfinite(depth)))
     assert 2 <= np.gcd.reduce(places) <= 8
+
+
+def test_cards_are_flat_and_a_rough_surface_is_speckled_in_focus():
+    def contrast(*traits):
+        example = make_example(np.random.default_rng(0), frozenset({"cards", *traits}))
+        card = np.isfinite(example.depth)
+        (distance,) = np.unique(example.depth[card])
+        field, optics = example.hologram.field[0], example.hologram.optics
+        amplitude = abs(propagate(field, distance, optics.wavelengths[0], optics.pitch))[card]
+        return amplitude.std() / amplitude.mean()
+
+    assert contrast() < 0.01
+    assert contrast("rough") == pytest.approx(np.sqrt(4 / np.pi - 1), rel=0.05)  # Rayleigh's

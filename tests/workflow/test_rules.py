@@ -236,6 +236,7 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "hard_steps": 4,
         "final_steps": 4,
         "second_look_steps": 2,
+        "broad_steps": 2,
         "blurred_look_steps": 2,
         "blurred_final_steps": 2,
         "spotter_lessons": 3,

@@ -72,6 +72,10 @@ class Planes:
         return (self.z_max - self.z_min) / self.count
 
     @property
+    def middle(self) -> float:
+        return (self.z_min + self.z_max) / 2
+
+    @property
     def farthest(self) -> float:
         return max(abs(self.z_min), abs(self.z_max))
 

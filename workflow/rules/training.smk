@@ -97,6 +97,17 @@ use rule fit_scorer as fit_second_look with:
         job=settings.training("second look", steps=TRAINING["second_look_steps"]),
 
 
+use rule fit_scorer as broaden_scorer with:
+    input:
+        rules.finish_scorer.output,
+    output:
+        f"{WORK}/training/broad.safetensors",
+    log:
+        f"{WORK}/logs/training/broad.log",
+    params:
+        job=settings.training("broad scorer", steps=TRAINING["broad_steps"]),
+
+
 use rule fit_scorer as fit_blurred_look with:
     input:
         rules.finish_scorer.output,
@@ -121,7 +132,7 @@ use rule fit_scorer as finish_blurred_look with:
 
 
 SCORERS = [
-    *rules.finish_scorer.output,
+    *rules.broaden_scorer.output,
     *rules.fit_second_look.output,
     *rules.finish_blurred_look.output,
 ]
@@ -173,6 +184,9 @@ use rule fit_refiner as fit_spotter with:
         f"{RESULTS}/weights.safetensors",
     log:
         f"{WORK}/logs/training/spotter.log",
+    resources:
+        **resources.training(plan, shards=4, hours=2),
+        gpu=GPUS,
     params:
         job=settings.training(
             "spotter",

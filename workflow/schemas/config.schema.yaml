@@ -101,6 +101,7 @@ properties:
       final_steps: { $ref: "#/$defs/count" }
       second_look_shards: { $ref: "#/$defs/count" }
       second_look_steps: { $ref: "#/$defs/count" }
+      broad_steps: { $ref: "#/$defs/count" }
       blurred_look_shards: { $ref: "#/$defs/count" }
       blurred_look_steps: { $ref: "#/$defs/count" }
       blurred_final_steps: { $ref: "#/$defs/count" }

@@ -17,6 +17,8 @@ from holodepth.training.scorer import train_scorer, widened
 from holodepth.training.second_look import MIX, FirstLook, look_once, train_second_look
 from holodepth.training.spotter import train_spotter
 
+BROAD_SHARE = 0.75  # of what that round changes: the rest only costs ordinary scenes
+
 
 def _save(tensors: dict[str, torch.Tensor], path: Path) -> None:
     with replacing(path) as draft:
@@ -96,6 +98,13 @@ def _second_look(job: Job, checkpoint: Path) -> None:
     _save(second.state_dict(), job.outputs[0])
 
 
+def _broad_scorer(job: Job, checkpoint: Path) -> None:
+    scorer, lessons = _mean_scorer(job.inputs), Lessons.endless(ROUNDS["broad"])
+    train_scorer(scorer, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
+    before, after = load_file(job.inputs[0]), scorer.cpu().state_dict()
+    _save({key: before[key].lerp(after[key], BROAD_SHARE) for key in after}, job.outputs[0])
+
+
 def _blurred_look(job: Job, checkpoint: Path) -> None:
     weights, *shards = job.inputs
     look, device = widened(_mean_scorer([weights])), choose_device(job.device)
@@ -136,6 +145,7 @@ _STEPS = {
     "scorer": _scorer,
     "first looks": _first_looks,
     "second look": _second_look,
+    "broad scorer": _broad_scorer,
     "blurred look": _blurred_look,
     "blurred final": _blurred_final,
     "proposals": _proposals,

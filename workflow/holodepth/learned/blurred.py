@@ -10,22 +10,8 @@ import torch
 from torch import Tensor
 
 from holodepth.learned.evidence import evidence, extended
-from holodepth.learned.planes import Detail
-from holodepth.optics import Hologram, Planes
+from holodepth.optics import Planes
 from holodepth.volume.reconstruction import Reconstruction
-
-BLURRED_FROM = 1.5  # times the depth of focus that the pixels allow
-SMOOTH_FROM = 5.0  # kurtosis. A smooth phase narrows the spectrum too, but its edges stay sharp.
-
-
-def is_smooth(hologram: Hologram) -> bool:
-    return Detail.of(hologram, 0).kurtosis >= SMOOTH_FROM
-
-
-def is_blurred(hologram: Hologram, planes: Planes) -> bool:
-    spectral, aperture, kurtosis = Detail.of(hologram, (planes.z_min + planes.z_max) / 2)
-    finest = min(aperture, spectral) if kurtosis < SMOOTH_FROM else aperture
-    return finest < BLURRED_FROM**-0.5
 
 
 def ranged_evidence(volume: Reconstruction, rms: float, wanted: Planes) -> Iterator[Tensor]:

@@ -4,8 +4,9 @@ import functools
 
 from torch import Tensor
 
-from holodepth.learned.blurred import is_blurred, is_smooth, ranged_evidence
+from holodepth.learned.blurred import ranged_evidence
 from holodepth.learned.candidates import Candidates, merged
+from holodepth.learned.detail import Detail
 from holodepth.learned.evidence import evidence
 from holodepth.learned.networks import Scorer, Scorers
 from holodepth.learned.peaks import Watched
@@ -27,7 +28,8 @@ class Looks:
 
     def __init__(self, hologram: Hologram, wanted: Planes, padding: bool, rms: float) -> None:
         self.hologram, self.wanted, self.padding, self.rms = hologram, wanted, padding, rms
-        self.planes = working_planes(hologram, wanted)
+        self._detail = Detail.of(hologram, wanted.middle)
+        self.planes = working_planes(wanted, self._detail.focal_depth)
         self.volume = Reconstruction(hologram, self.planes, padding, TOLERANCE)
         # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
         self._spare = max(int((wanted.z_min - self.planes.z_min) / self.planes.step - 1), 0)
@@ -43,11 +45,11 @@ class Looks:
         peaks, surfaces = watched.peaks(self.rms), Surfaces.of(candidates)
         doubtful = not surfaces.sure_of_over(CLEAR_ENOUGH)
         later = []
-        if scorers.blurred_look and doubtful and is_blurred(self.hologram, self.wanted):
+        if scorers.blurred_look and doubtful and self._detail.blurred:
             features = ranged_evidence(self.volume, self.rms, self.wanted)
             later.append(search.candidates(scorers.blurred_look, features))
         # In blurred speckle, the second look is too often sure of a wrong surface.
-        welcome = not later or is_smooth(self.hologram)
+        welcome = not later or self._detail.smooth
         if scorers.second_look and welcome and surfaces.sure_of_over(WORTH_BLOCKING):
             peeled = Peeled(self.hologram, self.planes, self.padding, surfaces, TOLERANCE)
             later.append(search.candidates(scorers.second_look, second_evidence(peeled, self.rms)))

@@ -5,9 +5,10 @@ import logging
 import numpy as np
 
 from holodepth.compute.device import on_device
+from holodepth.learned.detail import Detail
 from holodepth.learned.estimate import surface_distances
 from holodepth.learned.evidence import CELL
-from holodepth.learned.planes import USUAL_STEP, focal_depth
+from holodepth.learned.planes import USUAL_STEP
 from holodepth.optics import MAX_DISTANCE, Hologram, Planes
 from holodepth.ranging.autofocus import best_distance
 from holodepth.units import format_length
@@ -25,7 +26,7 @@ log = logging.getLogger("holodepth")
 def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Planes:
     """Start at the best focus, and go on outwards for as long as surfaces turn up."""
     focus = best_distance(hologram, twin=twin)
-    step = USUAL_STEP * focal_depth(hologram, focus)
+    step = USUAL_STEP * Detail.of(hologram, focus).focal_depth
     # An inline hologram has its own fringes at zero, and its twin beyond.
     lowest, highest = (focus / 2, 2 * focus + step) if twin else (-MAX_DISTANCE, MAX_DISTANCE)
     placed = Hologram(on_device(hologram.field, device), hologram.optics)

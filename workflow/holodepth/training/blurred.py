@@ -7,9 +7,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from holodepth.learned.blurred import is_blurred, ranged_evidence
+from holodepth.learned.blurred import ranged_evidence
+from holodepth.learned.detail import Detail
 from holodepth.learned.networks import Scorer
-from holodepth.learned.planes import TRAINED_STEPS, focal_depth
+from holodepth.learned.planes import TRAINED_STEPS
 from holodepth.optics import Planes
 from holodepth.training.holograms import Example
 from holodepth.training.lessons import Lessons, searched_range
@@ -20,7 +21,7 @@ from holodepth.volume.reconstruction import Reconstruction
 def _run(rng: Generator, example: Example, wanted: Planes, count: int) -> tuple[Tensor, Tensor]:
     """The whole range if `count` planes can span it, else a part."""
     hologram, span = example.hologram, wanted.z_max - wanted.z_min
-    unit = focal_depth(hologram, wanted.z_min + span / 2)
+    unit = Detail.of(hologram, wanted.middle).focal_depth
     shortest, longest = (count * step * unit for step in TRAINED_STEPS)
     length = min(max(span, shortest), longest)
     start = wanted.z_min + (span - length) * (rng.random() if span > length else 0.5)
@@ -35,7 +36,8 @@ def train_blurred_look(
     def draw_run(rng: Generator, blurred: bool, count: int) -> tuple[Tensor, Tensor]:
         while True:
             example = lessons.draw(rng, blurred)
-            if is_blurred(example.hologram, wanted := searched_range(rng, example)):
+            wanted = searched_range(rng, example)
+            if Detail.of(example.hologram, wanted.middle).blurred:
                 return _run(rng, example, wanted, count)
 
     fit_to_runs(look, draw_run, lessons.mix, steps, checkpoint, device)

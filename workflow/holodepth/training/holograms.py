@@ -11,6 +11,7 @@ from holodepth.propagation import Propagator
 from holodepth.propagation.grid import fft2, ifft2
 from holodepth.training.scenes import (
     SIZE,
+    card_scene,
     lattice_scene,
     log_uniform,
     smooth_noise,
@@ -23,6 +24,8 @@ STEP = 0.7  # a scene's unit of depth, in depths of focus
 STEEP = 3.0  # times the usual slopes
 
 # How often each trait is drawn. Those of one group exclude each other; the rest are plain.
+type Making = tuple[dict[str, float], ...]
+
 MAKING = (
     {"smooth phase": 0.14, "partly smooth phase": 0.14},
     {"sparse": 0.1},
@@ -45,6 +48,13 @@ SPARSE_MAKING = (
     {"framed": 0.12},
     {"steep": 0.4},
 )
+UNUSUAL_MAKING = (
+    {"smooth phase": 0.35, "partly smooth phase": 0.1},
+    {"lattice": 0.45, "sparse": 0.3, "cards": 0.15, "rough": 0.1},
+    {"no occlusion": 0.5},
+    {"framed": 0.12},
+    {"steep": 0.3},
+)
 ENDING = frozenset({"far", "framed"})
 RECORDING = (
     {"noisy": 0.15, "8-bit": 0.05},
@@ -64,7 +74,7 @@ class Example:
         return not self.traits & ENDING
 
 
-def draw_traits(rng: Generator, groups: tuple[dict[str, float], ...]) -> frozenset[str]:
+def draw_traits(rng: Generator, groups: Making) -> frozenset[str]:
     drawn = (
         rng.choice([*group, ""], p=[*group.values(), 1 - sum(group.values())]) for group in groups
     )
@@ -91,6 +101,15 @@ def _aperture(rng: Generator, share: float, centre: tuple[float, float] = (0, 0)
     return combine(down[:, None], across) <= share
 
 
+def _scene(rng: Generator, traits: frozenset[str], span: float) -> tuple[np.ndarray, np.ndarray]:
+    if "lattice" in traits:
+        return lattice_scene(rng, span)
+    if "cards" in traits:
+        return card_scene(rng, span)
+    scene = sparse_scene if "sparse" in traits else solid_scene
+    return scene(rng, span, STEEP if "steep" in traits else 1)
+
+
 def make_example(rng: Generator, traits: frozenset[str]) -> Example:
     """A hologram that repeats at its edges, so that it stands for the middle of a large one.
 
@@ -106,11 +125,9 @@ def make_example(rng: Generator, traits: frozenset[str]) -> Example:
     span *= share  # keeps the blur within the canvas
     depth = np.full(1, np.nan)
     while np.isfinite(depth).sum() < 5:
-        if "lattice" in traits:
-            amplitude, depth = lattice_scene(rng, span)
-        else:
-            scene = sparse_scene if "sparse" in traits else solid_scene
-            amplitude, depth = scene(rng, span, STEEP if "steep" in traits else 1)
+        amplitude, depth = _scene(rng, traits, span)
+    if "rough" in traits:  # within a pixel, so that it is speckled even in focus
+        amplitude = amplitude * rng.rayleigh(0.7, amplitude.shape)
 
     pitch = WAVELENGTH * log_uniform(rng, 2.5, 30)
     colours = (1.2, 1.0, 0.88) if "colour" in traits else (1.0,)

@@ -1,5 +1,6 @@
 """Which examples the networks see, and how much each counts."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,8 +16,10 @@ from holodepth.training.holograms import (
     BLURRED_MAKING,
     RECORDING,
     SPARSE_MAKING,
+    UNUSUAL_MAKING,
     WIDER_MAKING,
     Example,
+    Making,
     draw_traits,
     make_example,
     moved_away,
@@ -33,9 +36,11 @@ class Round(NamedTuple):
 
     blurred: float  # share of lessons that are narrowed or moved away
     sparse: float  # share of the others, besides those that chance brings
-    most_weight: float  # of a pixel in a sparse scene
+    most_weight: float = math.inf  # of a pixel in a sparse scene
     cool_down: float = 0.5  # share of the steps over which the rate falls to nothing
     fresh: float = 0  # share of the blurred lessons that are simulated as such
+    sparse_making: Making = SPARSE_MAKING  # where lessons are made as the round goes
+    rate: float = 1e-3
 
 
 ROUNDS = {
@@ -44,9 +49,18 @@ ROUNDS = {
     "final": Round(blurred=0.14, sparse=0.08, most_weight=6, cool_down=1),
     "second look": Round(blurred=0.12, sparse=0.04, most_weight=6, cool_down=0.8),
     "blurred look": Round(blurred=1, sparse=0, most_weight=2, cool_down=0.8, fresh=0.55),
+    "broad": Round(
+        blurred=0.1,
+        sparse=0.3,
+        most_weight=6,
+        cool_down=1,
+        fresh=0.55,
+        sparse_making=UNUSUAL_MAKING,
+        rate=4e-4,
+    ),
     # More weight lets a few pixels shake the whole fit, and edges suffer.
     "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
-    "spotter": Round(blurred=0.12, sparse=0.5, most_weight=100, fresh=0.55),
+    "spotter": Round(blurred=0.12, sparse=0.5, fresh=0.55),
 }
 
 Source = Callable[[Generator], Example]
@@ -71,7 +85,7 @@ class Lessons:
 
     @classmethod
     def endless(cls, mix: Round) -> "Lessons":
-        return cls(mix, Stock(WIDER_MAKING), Stock(SPARSE_MAKING), Stock(BLURRED_MAKING))
+        return cls(mix, Stock(WIDER_MAKING), Stock(mix.sparse_making), Stock(BLURRED_MAKING))
 
     def draw(self, rng: Generator, blurred: bool) -> Example:
         if blurred and self.mix.fresh and rng.random() < self.mix.fresh:

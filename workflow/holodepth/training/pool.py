@@ -9,7 +9,14 @@ from numpy.random import Generator
 
 from holodepth.files.atomic import replacing
 from holodepth.optics import Hologram, Optics
-from holodepth.training.holograms import MAKING, Example, draw_traits, make_example, reorient
+from holodepth.training.holograms import (
+    MAKING,
+    Example,
+    Making,
+    draw_traits,
+    make_example,
+    reorient,
+)
 
 TRAINING_SEED = 41  # validation draws from another
 REUSE = 4  # draws of each hologram in a stock, on average: simulating one is slow
@@ -23,7 +30,7 @@ def one_of(rng: Generator, pool: Sequence[Example]) -> Example:
 class Stock:
     """Draws from the latest holograms, and makes more as it goes. Each process has its own."""
 
-    def __init__(self, making: tuple[dict[str, float], ...]) -> None:
+    def __init__(self, making: Making) -> None:
         self._making = making
         self._latest: deque[Example] = deque(maxlen=STOCKED)
 

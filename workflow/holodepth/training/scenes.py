@@ -143,20 +143,33 @@ def solid_scene(rng: Generator, span: float, slant: float = 1) -> tuple[np.ndarr
     return amplitude * np.isfinite(depth), np.where(np.isfinite(depth), depth, np.nan)
 
 
+def card_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
+    """A few flat cards of even brightness, as in a first test of a simulator."""
+    amplitude, depth = np.zeros((SIZE, SIZE), np.float32), np.full((SIZE, SIZE), np.nan, np.float32)
+    for distance in np.sort(span * rng.random(rng.integers(1, 4)))[::-1]:
+        mask = _shape(rng, log_uniform(rng, 50, 400))
+        amplitude[mask], depth[mask] = rng.uniform(0.4, 1), distance
+    return amplitude, depth
+
+
+def _only(
+    kept: np.ndarray, amplitude: np.ndarray, depth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    return amplitude * kept, np.where(kept, depth, np.nan)
+
+
 def lattice_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
     """Solid shapes sampled every few pixels, as a point cloud from a depth image is."""
-    amplitude, depth = solid_scene(rng, span)
-    kept = (np.indices(depth.shape) % rng.integers(2, 9) == 0).all(0)
-    return amplitude * kept, np.where(kept, depth, np.nan)
+    scene, spacing = solid_scene(rng, span), int(log_uniform(rng, 2, 9))
+    return _only((np.indices((SIZE, SIZE)) % spacing == 0).all(0), *scene)
 
 
 def sparse_scene(rng: Generator, span: float, slant: float = 1) -> tuple[np.ndarray, np.ndarray]:
     """Amplitude and depth of scattered points, wires, or a point cloud of solid shapes."""
     kind = rng.integers(4)
     if kind == 0:
-        amplitude, depth = solid_scene(rng, span)
-        kept = rng.random(depth.shape) < log_uniform(rng, 0.01, 0.6)
-        return amplitude * kept, np.where(kept, depth, np.nan)
+        scene = solid_scene(rng, span)
+        return _only(rng.random((SIZE, SIZE)) < log_uniform(rng, 0.01, 0.6), *scene)
     amplitude, depth = np.zeros((SIZE, SIZE), np.float32), np.full((SIZE, SIZE), np.nan, np.float32)
     points = int(log_uniform(rng, 5, 600)) if kind != 1 else 0
     wires = int(log_uniform(rng, 2, 25)) if kind != 2 else 0

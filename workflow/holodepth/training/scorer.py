@@ -9,9 +9,10 @@ from numpy.random import Generator
 from torch import Tensor
 
 from holodepth.learned.candidates import running_sums
+from holodepth.learned.detail import Detail
 from holodepth.learned.evidence import CELL, FEATURES, evidence
 from holodepth.learned.networks import LATER_FEATURES, Scorer, log_odds
-from holodepth.learned.planes import TRAINED_STEPS, focal_depth
+from holodepth.learned.planes import TRAINED_STEPS
 from holodepth.optics import Planes
 from holodepth.training.fit import fit
 from holodepth.training.holograms import Example
@@ -22,6 +23,7 @@ RUN_LENGTHS = (64, 64, 96, 160)
 # A blurred scene is fewer depths of focus deep. Below 48, torch gets bfloat16 gradients wrong.
 BLURRED_RUN_LENGTHS = (48, 48, 64, 96)
 DISTANCE_WEIGHT = 0.08
+ON_A_PLANE = 0.4  # share of the runs
 
 
 def widened(scorer: Scorer) -> Scorer:
@@ -38,13 +40,15 @@ def run_of_planes(rng: Generator, example: Example, count: int) -> tuple[Planes,
     """Planes near a surface, whether to pad, and the level that amplitudes are measured by."""
     hologram, known = example.hologram, example.depth[np.isfinite(example.depth)]
     distance = float(known.mean()) if "far" in example.traits and known.size else 0
-    step = rng.uniform(*TRAINED_STEPS) * focal_depth(hologram, distance)
+    step = rng.uniform(*TRAINED_STEPS) * Detail.of(hologram, distance).focal_depth
     some = (
         float(rng.choice(known, 3).mean() if rng.random() < 0.5 else rng.choice(known))
         if known.size
         else 0
     )
-    start = some - rng.uniform(-0.02, 1.02) * count * step
+    before = rng.uniform(-0.02, 1.02) * count
+    # Simulated scenes often lie exactly on a plane, where an even card has no speckle at all.
+    start = some - step * (round(before) if rng.random() < ON_A_PLANE else before)
     planes = Planes(start, start + count * step, count)
     padding = not example.repeats or rng.random() < 0.12
     # A patch of a large hologram may be far brighter or darker than the whole.
@@ -97,7 +101,7 @@ def fit_to_runs(
         scores = torch.nn.functional.pixel_shuffle(scorer(scorer.embed(features).unbind()), 2)
         return _loss(log_odds(scores.squeeze(1)), truth, weight)
 
-    fit(scorer, draw, loss_of, steps, checkpoint, device, mix.cool_down)
+    fit(scorer, draw, loss_of, steps, checkpoint, device, mix.cool_down, mix.rate)
 
 
 def train_scorer(

@@ -14,6 +14,7 @@ set-resources:
   harden_scorer: *gpu
   finish_scorer: *gpu
   fit_second_look: *gpu
+  broaden_scorer: *gpu
   fit_blurred_look: *gpu
   finish_blurred_look: *gpu
   fit_refiner: *gpu
