@@ -1,5 +1,6 @@
 """When the networks leave torch's own ways on a CPU, and how they then share its cores."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import torch
@@ -7,7 +8,7 @@ from torch import Tensor
 
 from holodepth.compute.threads import in_parallel, set_torch_threads, thread_count
 
-MOST_AT_ONCE = 4  # each piece of work holds memory of its own
+TEAMS = 2  # of threads, if they divide evenly. Each holds memory of its own.
 
 
 def by_own_kernels(like: Tensor) -> bool:
@@ -18,7 +19,7 @@ def by_own_kernels(like: Tensor) -> bool:
 def side_by_side[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], like: Tensor
 ) -> list[Result]:
-    """Threads that each take a whole item do not wait for each other after every operation."""
+    """Teams that each take a whole item do not wait for each other after every operation."""
     if not by_own_kernels(like):
         return [work(item) for item in items]
     inferring = torch.is_inference_mode_enabled()
@@ -32,4 +33,4 @@ def side_by_side[Item, Result](
         finally:
             set_torch_threads(before)
 
-    return in_parallel(as_the_caller, items, MOST_AT_ONCE)
+    return in_parallel(as_the_caller, items, math.gcd(TEAMS, thread_count()))

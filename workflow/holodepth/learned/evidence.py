@@ -8,7 +8,7 @@ import torch
 from holodepth.compute import lanes
 from holodepth.compute.arrays import Array, is_tensor, pad_to_multiples, round_up
 from holodepth.compute.lanes import WIDTH, Memory, Register, Traced
-from holodepth.compute.threads import in_parallel, shares, thread_count
+from holodepth.compute.threads import in_parallel, shares
 from holodepth.gpu.pointwise import pointwise
 
 CELL = 4
@@ -75,7 +75,7 @@ def evidence(volume: Iterable[Array], rms: float) -> Iterator[torch.Tensor]:
                 room = np.empty((len(batch), FEATURES, *cells), np.float32)
             _fill_with_features(room, batch, before, rms)
             features, before = torch.from_numpy(room[: len(batch)]), batch[-1].copy()
-        yield from features.split(2 * in_cache(features[0], len(features), 2) * thread_count())
+        yield from features.split(2 * in_cache(features[0], len(features)))
 
 
 def extended(features: torch.Tensor, *further: torch.Tensor) -> torch.Tensor:
