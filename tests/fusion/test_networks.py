@@ -15,7 +15,8 @@ def test_a_flat_convolution_is_the_three_dimensional_one(size, training):
     expected = conv3d(x, layer.weight, layer.bias, padding=(0, size[1] // 2, size[2] // 2))
     with torch.set_grad_enabled(training):
         found = layer(x.movedim(0, -1).contiguous())
-    torch.testing.assert_close(found, leaky_relu(expected, LEAK).movedim(0, -1), atol=1e-4, rtol=0)
+    winograd = {"atol": 1e-4, "rtol": 0} if size[1] == 3 and not training else {}
+    torch.testing.assert_close(found, leaky_relu(expected, LEAK).movedim(0, -1), **winograd)
 
 
 def test_two_peaks_and_the_median_are_found_within_the_core():
