@@ -42,4 +42,4 @@ rule records:
 
 rule train:
     input:
-        rules.fit_spotter.output,
+        rules.fit_filler.output,

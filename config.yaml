@@ -79,6 +79,8 @@ training:
   refiner_steps: 7000
   spotter_lessons: 2000 # on new scenes, half of them sparse
   spotter_steps: 3000
+  filler_lessons: 6200 # on new scenes, most of them with few shapes and deep shadows
+  filler_steps: 7000
 
 output:
   results: results # tables, pictures and fused depth maps

@@ -162,9 +162,10 @@ def test_weights_from_before_the_later_looks_still_open(tmp_path, lacking):
     assert error_in_planes(depth, truth) < 0.25
 
 
-def test_weights_from_before_the_spotter_still_open(tmp_path):
+@pytest.mark.parametrize("lacking", ["spotter", "filler"])
+def test_weights_from_before_the_last_networks_still_open(tmp_path, lacking):
     cards = hologram(two_cards()[0])
-    found = learned_depth(cards, PLANES, weights=weights_without("spotter", tmp_path))
+    found = learned_depth(cards, PLANES, weights=weights_without(lacking, tmp_path))
     assert np.array_equal(found.depth, learned_depth(cards, PLANES).depth)
 
 

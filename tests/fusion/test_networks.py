@@ -4,6 +4,7 @@ from torch.nn.functional import conv3d, leaky_relu
 
 from holodepth.learned.candidates import merged, two_modes
 from holodepth.learned.layers import LEAK, Flat
+from holodepth.learned.networks import Scorer
 from holodepth.training.refiner import HALF_CONFIDENT, confidence_loss
 
 
@@ -17,6 +18,16 @@ def test_a_flat_convolution_is_the_three_dimensional_one(size, training):
         found = layer(x.movedim(0, -1).contiguous())
     winograd = {"atol": 1e-4, "rtol": 0} if size[1] == 3 and not training else {}
     torch.testing.assert_close(found, leaky_relu(expected, LEAK).movedim(0, -1), **winograd)
+
+
+def test_the_scorers_last_layer_is_a_convolution_of_size_one():
+    torch.manual_seed(0)
+    scorer, seen = Scorer(), []
+    *_, across, last = scorer.body.values()
+    across.register_forward_hook(lambda _layer, _inputs, output: seen.append(output))
+    scores = scorer(torch.randn(8, 8, 16, 32).unbind())
+    by_pair = last(torch.cat(seen).movedim(-1, 0)).movedim(0, 1)
+    torch.testing.assert_close(scores, by_pair.reshape(16, 4, 8, 16))
 
 
 def test_two_peaks_and_the_median_are_found_within_the_core():

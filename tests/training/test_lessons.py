@@ -4,6 +4,7 @@ import pytest
 from helpers import propagate
 from holodepth.training import pool
 from holodepth.training.holograms import make_example, reorient
+from holodepth.training.scenes import shadows
 
 
 def test_a_stock_keeps_making_holograms_and_forgets_the_oldest(monkeypatch):
@@ -31,6 +32,12 @@ def test_a_lattice_has_its_points_at_one_spacing():
     depth = make_example(np.random.default_rng(3), frozenset({"lattice"})).depth
     places = np.concatenate(np.nonzero(np.isfinite(depth)))
     assert 2 <= np.gcd.reduce(places) <= 8
+
+
+def test_shadows_darken_parts_of_a_scene_and_brighten_none():
+    factors = np.stack([shadows(np.random.default_rng(seed)) for seed in range(20)])
+    assert 0.04 <= factors.min() < factors.max() <= 1
+    assert 0.05 < np.mean(factors < 0.3) < 0.4
 
 
 def test_cards_are_flat_and_a_rough_surface_is_speckled_in_focus():

@@ -239,9 +239,11 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "broad_steps": 2,
         "blurred_look_steps": 2,
         "blurred_final_steps": 2,
-        "spotter_lessons": 3,
+        "spotter_lessons": 2,
         "spotter_steps": 4,
         "refiner_steps": 2,
+        "filler_lessons": 2,
+        "filler_steps": 2,
     }
     run_workflow(configure(tmp_path, training=sizes), "train")
     result = learned_depth(

@@ -1,10 +1,16 @@
 TRAINING = plan.config["training"]
 SHARD = f"{WORK}/training/holograms-{{shard}}.npz"
-PROPOSALS = f"{WORK}/training/proposals-{{shard}}.safetensors"
-LOOKS = f"{WORK}/training/looks-{{shard}}.safetensors"
+LOOKS, PROPOSALS, SPOTS, DRAFTS = (
+    f"{WORK}/training/{name}-{{shard}}.lessons"
+    for name in ("looks", "proposals", "spots", "drafts")
+)
 # The refiner learns from what the scorers make of scenes that they have not seen.
 SCORER_SHARDS = range(TRAINING["scorer_shards"])
 REFINER_SHARDS = [SCORER_SHARDS.stop + shard for shard in range(TRAINING["refiner_shards"])]
+SPOTTER_SHARDS, FILLER_SHARDS = (
+    range(-(-TRAINING[lessons] // TRAINING["shard_size"]))
+    for lessons in ("spotter_lessons", "filler_lessons")
+)
 
 
 rule training_holograms:
@@ -80,7 +86,7 @@ rule look_once:
     resources:
         **resources.training(plan, shards=4, hours=0.2),
     params:
-        job=settings.training("first looks"),
+        job=settings.training("prepare", round="second look", size=TRAINING["shard_size"]),
     shell:
         JOB
 
@@ -105,7 +111,7 @@ use rule fit_scorer as broaden_scorer with:
     log:
         f"{WORK}/logs/training/broad.log",
     params:
-        job=settings.training("broad scorer", steps=TRAINING["broad_steps"]),
+        job=settings.training("scorer", steps=TRAINING["broad_steps"], round="broad"),
 
 
 use rule fit_scorer as fit_blurred_look with:
@@ -117,7 +123,9 @@ use rule fit_scorer as fit_blurred_look with:
     log:
         f"{WORK}/logs/training/blurred-look.log",
     params:
-        job=settings.training("blurred look", steps=TRAINING["blurred_look_steps"]),
+        job=settings.training(
+            "blurred look", steps=TRAINING["blurred_look_steps"], round="blurred look"
+        ),
 
 
 use rule fit_scorer as finish_blurred_look with:
@@ -128,7 +136,9 @@ use rule fit_scorer as finish_blurred_look with:
     log:
         f"{WORK}/logs/training/blurred-final.log",
     params:
-        job=settings.training("blurred final", steps=TRAINING["blurred_final_steps"]),
+        job=settings.training(
+            "blurred final", steps=TRAINING["blurred_final_steps"], round="blurred look"
+        ),
 
 
 SCORERS = [
@@ -138,7 +148,7 @@ SCORERS = [
 ]
 
 
-rule propose:
+use rule look_once as propose with:
     input:
         SCORERS,
         SHARD,
@@ -146,15 +156,8 @@ rule propose:
         PROPOSALS,
     log:
         f"{WORK}/logs/training/proposals-{{shard}}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **resources.training(plan, shards=4, hours=0.2),
     params:
-        job=settings.training("proposals"),
-    shell:
-        JOB
+        job=settings.training("prepare", round="refiner", size=TRAINING["shard_size"] * 3 // 2),
 
 
 rule fit_refiner:
@@ -176,20 +179,55 @@ rule fit_refiner:
         GPU_JOB
 
 
-use rule fit_refiner as fit_spotter with:
+use rule look_once as propose_spots with:
     input:
         SCORERS,
-        rules.fit_refiner.output,
     output:
-        f"{RESULTS}/weights.safetensors",
+        SPOTS,
+    log:
+        f"{WORK}/logs/training/spots-{{shard}}.log",
+    params:
+        job=settings.training("prepare", round="spotter", size=TRAINING["shard_size"]),
+
+
+use rule fit_refiner as fit_spotter with:
+    input:
+        rules.fit_refiner.output,
+        expand(SPOTS, shard=SPOTTER_SHARDS),
+    output:
+        f"{WORK}/training/spotter.safetensors",
     log:
         f"{WORK}/logs/training/spotter.log",
     resources:
         **resources.training(plan, shards=4, hours=2),
         gpu=GPUS,
     params:
-        job=settings.training(
-            "spotter",
-            lessons=TRAINING["spotter_lessons"],
-            steps=TRAINING["spotter_steps"],
-        ),
+        job=settings.training("spotter", steps=TRAINING["spotter_steps"]),
+
+
+use rule look_once as draft with:
+    input:
+        SCORERS,
+        rules.fit_refiner.output,
+        rules.fit_spotter.output,
+    output:
+        DRAFTS,
+    log:
+        f"{WORK}/logs/training/drafts-{{shard}}.log",
+    params:
+        job=settings.training("prepare", round="filler", size=TRAINING["shard_size"]),
+
+
+use rule fit_refiner as fit_filler with:
+    input:
+        rules.draft.input,
+        expand(DRAFTS, shard=FILLER_SHARDS),
+    output:
+        f"{RESULTS}/weights.safetensors",
+    log:
+        f"{WORK}/logs/training/filler.log",
+    resources:
+        **resources.training(plan, shards=len(FILLER_SHARDS), hours=2),
+        gpu=GPUS,
+    params:
+        job=settings.training("filler", steps=TRAINING["filler_steps"]),

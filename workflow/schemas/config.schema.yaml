@@ -107,6 +107,8 @@ properties:
       blurred_final_steps: { $ref: "#/$defs/count" }
       refiner_shards: { $ref: "#/$defs/count" }
       refiner_steps: { $ref: "#/$defs/count" }
+      filler_lessons: { $ref: "#/$defs/count" }
+      filler_steps: { $ref: "#/$defs/count" }
   output:
     type: object
     additionalProperties: false

@@ -1,31 +1,51 @@
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 
 from holodepth.compute.device import channels_last, choose_device
 from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
-from holodepth.learned.networks import LATER_FEATURES, Model, Refiner, Scorer, Scorers
+from holodepth.learned.model import Model
+from holodepth.learned.networks import LATER_FEATURES, Refiner, Scorer
 from holodepth.training.blurred import train_blurred_look
+from holodepth.training.filler import drafted, train_filler
 from holodepth.training.lessons import ROUNDS, Lessons
 from holodepth.training.pool import TRAINING_SEED, read_shards, write_shard
 from holodepth.training.refiner import Proposal, propose, train_refiner
 from holodepth.training.scorer import train_scorer, widened
-from holodepth.training.second_look import MIX, FirstLook, look_once, train_second_look
+from holodepth.training.second_look import FirstLook, look_once, train_second_look
 from holodepth.training.spotter import train_spotter
 
-BROAD_SHARE = 0.75  # of what that round changes: the rest only costs ordinary scenes
 
-
-def _save(tensors: dict[str, torch.Tensor], path: Path) -> None:
+def _save(tensors: dict[str, Tensor], path: Path) -> None:
     with replacing(path) as draft:
         save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, draft)
 
 
-def _mean_scorer(paths: list[Path]) -> Scorer:
+def _read_rows(paths: Sequence[Path]) -> Iterator[tuple[Tensor, ...]]:
+    """What `_prepare` wrote."""
+    for tensors in map(load_file, paths):
+        width = sum(key.startswith("0.") for key in tensors)
+        for i in range(len(tensors) // width):
+            yield tuple(tensors[f"{i}.{j}"] for j in range(width))
+
+
+def _weights(job: Job) -> list[Path]:
+    return [path for path in job.inputs if path.suffix == ".safetensors"]
+
+
+def _lessons(job: Job) -> Lessons:
+    """From the shards among the inputs, or else made as they are needed."""
+    mix, shards = ROUNDS[job.settings["round"]], [one for one in job.inputs if one.suffix == ".npz"]
+    return Lessons.from_pool(read_shards(shards), mix) if shards else Lessons.endless(mix)
+
+
+def _mean_scorer(paths: Sequence[Path]) -> Scorer:
     """The mean keeps most of what a hard round gained, and undoes its cost to ordinary scenes."""
     scorer, rounds = Scorer(), [load_file(path) for path in paths]
     if rounds:
@@ -36,121 +56,92 @@ def _mean_scorer(paths: list[Path]) -> Scorer:
     return scorer
 
 
+def _model(paths: Sequence[Path]) -> Model:
+    """The networks that have no file yet stay untrained."""
+    model = Model()
+    for path, network in zip(paths, model.children(), strict=False):
+        network.load_state_dict(load_file(path))
+    channels_last(model)
+    return model
+
+
 def _holograms(job: Job, _checkpoint: Path) -> None:
     write_shard(job.outputs[0], job.settings["shard"], job.settings["size"])
 
 
-def _scorer(job: Job, checkpoint: Path) -> None:
-    """The inputs are the shards and the weights of all earlier rounds."""
-    torch.manual_seed(0)
-    shards = [path for path in job.inputs if path.suffix == ".npz"]
-    scorer = _mean_scorer([path for path in job.inputs if path not in shards])
-    lessons = Lessons.from_pool(read_shards(shards), ROUNDS[job.settings["round"]])
-    train_scorer(scorer, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
-    _save(scorer.state_dict(), job.outputs[0])
-
-
-def _scorers(*paths: Path) -> Scorers:
-    scorers = Scorers(Scorer(), Scorer(LATER_FEATURES), Scorer(LATER_FEATURES))
-    for scorer, path in zip(scorers.children(), paths, strict=True):
-        scorer.load_state_dict(load_file(path))
-    channels_last(scorers)
-    return scorers
-
-
-def _proposals(job: Job, _checkpoint: Path) -> None:
-    *weights, shard = job.inputs
-    scorers, rng = _scorers(*weights), np.random.default_rng(job.settings["shard"])
-    pool = read_shards([shard])
-    lessons = Lessons.from_pool(pool, ROUNDS["refiner"])
-    proposals = [propose(scorers, lessons, rng) for _ in range(len(pool) * 3 // 2)]
-    stacks = (torch.stack(parts) for parts in zip(*proposals, strict=True))
-    _save(dict(zip(Proposal._fields, stacks, strict=True)), job.outputs[0])
-
-
-def _read_proposals(paths: list[Path]) -> list[Proposal]:
-    return [
-        Proposal(*parts)
-        for stacks in map(load_file, paths)
-        for parts in zip(*(stacks[name] for name in Proposal._fields), strict=True)
-    ]
-
-
-def _first_looks(job: Job, _checkpoint: Path) -> None:
-    weights, shard = job.inputs
-    scorer, rng = _mean_scorer([weights]), np.random.default_rng(job.settings["shard"])
-    pool = read_shards([shard])
-    lessons = Lessons.from_pool(pool, MIX)
-    looks = (look_once(scorer, lessons, rng)._asdict() for _ in pool)
-    tensors = {f"{name}{i}": part for i, look in enumerate(looks) for name, part in look.items()}
+def _prepare(job: Job, _checkpoint: Path) -> None:
+    """What the networks so far make of a shard of lessons, for the next one to learn from."""
+    model, lessons, name = _model(_weights(job)), _lessons(job), job.settings["round"]
+    rng = np.random.default_rng([TRAINING_SEED, job.settings["shard"], *name.encode()])
+    make = {"second look": look_once, "refiner": propose, "spotter": propose, "filler": drafted}
+    rows = (make[name](model, lessons, rng) for _ in range(job.settings["size"]))
+    tensors = {f"{i}.{j}": part for i, row in enumerate(rows) for j, part in enumerate(row)}
     _save(tensors, job.outputs[0])
 
 
+def _scorer(job: Job, checkpoint: Path) -> None:
+    torch.manual_seed(0)
+    scorer, lessons = _mean_scorer(_weights(job)), _lessons(job)
+    before = {key: one.clone() for key, one in scorer.state_dict().items()}
+    train_scorer(scorer, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
+    after = scorer.cpu().state_dict()
+    _save({key: before[key].lerp(after[key], lessons.mix.kept) for key in after}, job.outputs[0])
+
+
 def _second_look(job: Job, checkpoint: Path) -> None:
-    weights, *shards = job.inputs
-    looks = [
-        FirstLook(*(tensors[f"{name}{i}"] for name in FirstLook._fields))
-        for tensors in map(load_file, shards)
-        for i in range(len(tensors) // len(FirstLook._fields))
-    ]
-    scorer, device = _mean_scorer([weights]), choose_device(job.device)
-    second = train_second_look(scorer, looks, job.settings["steps"], checkpoint, device)
+    scorer, looks = _mean_scorer(job.inputs[:1]), map(FirstLook._make, _read_rows(job.inputs[1:]))
+    steps, device = job.settings["steps"], choose_device(job.device)
+    second = train_second_look(scorer, list(looks), steps, checkpoint, device)
     _save(second.state_dict(), job.outputs[0])
 
 
-def _broad_scorer(job: Job, checkpoint: Path) -> None:
-    scorer, lessons = _mean_scorer(job.inputs), Lessons.endless(ROUNDS["broad"])
-    train_scorer(scorer, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
-    before, after = load_file(job.inputs[0]), scorer.cpu().state_dict()
-    _save({key: before[key].lerp(after[key], BROAD_SHARE) for key in after}, job.outputs[0])
-
-
 def _blurred_look(job: Job, checkpoint: Path) -> None:
-    weights, *shards = job.inputs
-    look, device = widened(_mean_scorer([weights])), choose_device(job.device)
-    lessons = Lessons.from_pool(read_shards(shards), ROUNDS["blurred look"])
-    train_blurred_look(look, lessons, job.settings["steps"], checkpoint, device)
+    look, device = widened(_mean_scorer(_weights(job))), choose_device(job.device)
+    train_blurred_look(look, _lessons(job), job.settings["steps"], checkpoint, device)
     _save(look.state_dict(), job.outputs[0])
 
 
 def _blurred_final(job: Job, checkpoint: Path) -> None:
-    look, lessons = Scorer(LATER_FEATURES), Lessons.endless(ROUNDS["blurred look"])
+    look, device = Scorer(LATER_FEATURES), choose_device(job.device)
     look.load_state_dict(load_file(job.inputs[0]))
-    train_blurred_look(look, lessons, job.settings["steps"], checkpoint, choose_device(job.device))
+    train_blurred_look(look, _lessons(job), job.settings["steps"], checkpoint, device)
     _save(look.state_dict(), job.outputs[0])
 
 
 def _refiner(job: Job, checkpoint: Path) -> None:
-    proposals, device = _read_proposals(job.inputs), choose_device(job.device)
-    refiner = train_refiner(proposals, job.settings["steps"], checkpoint, device)
+    proposals, device = map(Proposal._make, _read_rows(job.inputs)), choose_device(job.device)
+    refiner = train_refiner(list(proposals), job.settings["steps"], checkpoint, device)
     _save(refiner.state_dict(), job.outputs[0])
 
 
 def _spotter(job: Job, checkpoint: Path) -> None:
-    """The last step, which also packs the networks into one file."""
-    *looks, refiner_weights = job.inputs
     refiner, device = Refiner(), choose_device(job.device)
-    refiner.load_state_dict(load_file(refiner_weights))
+    refiner.load_state_dict(load_file(job.inputs[0]))
     channels_last(refiner.to(device))
-    scorers, lessons = _scorers(*looks), Lessons.endless(ROUNDS["spotter"])
-    rng = np.random.default_rng(TRAINING_SEED)
-    proposals = (propose(scorers, lessons, rng) for _ in range(job.settings["lessons"]))
+    proposals = map(Proposal._make, _read_rows(job.inputs[1:]))
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
-    model = Model(scorers, refiner, spotter)
+    _save(spotter.state_dict(), job.outputs[0])
+
+
+def _filler(job: Job, checkpoint: Path) -> None:
+    """The last step, which also packs the networks into one file."""
+    weights = _weights(job)
+    model, drafts = _model(weights), list(_read_rows(job.inputs[len(weights) :]))
+    steps, device = job.settings["steps"], choose_device(job.device)
+    model.filler = train_filler(drafts, steps, checkpoint, device)
     _save(model.half().state_dict(), job.outputs[0])
 
 
 _STEPS = {
     "holograms": _holograms,
+    "prepare": _prepare,
     "scorer": _scorer,
-    "first looks": _first_looks,
     "second look": _second_look,
-    "broad scorer": _broad_scorer,
     "blurred look": _blurred_look,
     "blurred final": _blurred_final,
-    "proposals": _proposals,
     "refiner": _refiner,
     "spotter": _spotter,
+    "filler": _filler,
 }
 
 

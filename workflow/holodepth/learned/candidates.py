@@ -34,6 +34,11 @@ def running_sums(values: Tensor) -> Tensor:
     return torch.tensordot(values.new_ones(len(values), len(values)).tril(), values, 1)
 
 
+def quantile(shares: Tensor, running: Tensor, share: float) -> Tensor:
+    """How many bins along the first axis hold this share, given the `running_sums` of `shares`."""
+    return ((share - running) / shares + 1).clamp_(0, 1).sum(0)
+
+
 def _likeliest(scores: Tensor) -> Tensor:
     """The arg-max over planes. On a CPU only pooling works on many cells at once."""
     if not scores.is_cpu:
@@ -48,7 +53,7 @@ def _overall(scores: Tensor, first_plane: int) -> tuple[Tensor, Tensor]:
     shares = (scores - top).clamp_(min=-40).exp_().unflatten(0, (-1, BIN)).sum(1)
     mass = shares.sum(0, keepdim=True)
     shares /= mass
-    median = ((0.5 - running_sums(shares)) / shares + 1).clamp_(0, 1).sum(0)
+    median = quantile(shares, running_sums(shares), 0.5)
     centres = torch.arange(len(shares), device=scores.device)[:, None, None] + 0.5
     scatter = (shares * (centres - median).abs_()).sum(0)
     return torch.stack([BIN * median - 0.5 + first_plane, BIN * scatter]), top + mass.log()

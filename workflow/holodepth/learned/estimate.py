@@ -7,29 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor
-from torch.nn.functional import pad
 
 from holodepth.compute.arrays import pad_to_multiples
-from holodepth.compute.device import channels_last, mixed_precision
-from holodepth.errors import InputError
+from holodepth.compute.device import mixed_precision
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.dispatch import side_by_side
 from holodepth.learned.evidence import BLOCK, CELL
+from holodepth.learned.fill import filled
 from holodepth.learned.looks import Looks
-from holodepth.learned.networks import (
-    LATER_FEATURES,
-    REACH,
-    SPOT_INPUTS,
-    Model,
-    Refiner,
-    Scorer,
-    Scorers,
-    Spotter,
-)
+from holodepth.learned.model import Model, load_model
+from holodepth.learned.networks import REACH, Refiner
 from holodepth.learned.spots import with_spots
 from holodepth.learned.tiles import in_tiles, scaled
 from holodepth.optics import DepthMap, Hologram, Planes
@@ -38,32 +27,6 @@ from holodepth.volume.sampling import all_in_focus, amplitudes_at
 
 SURE = 0.8
 TILE_CELLS, TILE_OVERLAP = 448, 16
-
-
-@functools.lru_cache(maxsize=2)
-def _load(weights: Path, _modified: int, device: str) -> Model:
-    try:
-        stored = load_file(weights)
-        networks = {key.partition(".")[0] for key in stored}
-        with torch.random.fork_rng([]):  # the caller's random numbers stay as they were
-            later = (
-                Scorer(LATER_FEATURES) if name in networks else None
-                for name in ("second_look", "blurred_look")
-            )
-            model = Model(Scorers(Scorer(), *later), Refiner(), Spotter())
-        # A file from before there was a spotter borrows the one that ships.
-        shipped = {
-            key: one for key, one in load_file(WEIGHTS).items() if key.startswith("spotter.")
-        }
-        stored = shipped | stored
-        # An earlier spotter has fewer inputs, and ignores the rest.
-        first = stored["spotter.0.weight"]
-        stored["spotter.0.weight"] = pad(first, (0, max(SPOT_INPUTS - first.shape[-1], 0)))
-        model.load_state_dict(stored, assign=True)
-    except (SafetensorError, RuntimeError) as error:
-        raise InputError(f"{weights}: not weights of this version's networks") from error
-    channels_last(model.float().to(device))
-    return model
 
 
 def close_ups(volume: Reconstruction, planes: Tensor, rms: float) -> Tensor:
@@ -115,8 +78,13 @@ def _settle(refiner: Refiner, planes: Tensor, cells: Tensor, amplitudes: Tensor)
     return torch.stack([plane, right.sigmoid(), amplitude])
 
 
-def _model(weights: Path, hologram: Hologram) -> Model:
-    return _load(weights, weights.stat().st_mtime_ns, str(hologram.field.device))
+def found_in(looks: Looks, model: Model) -> tuple[Tensor, Candidates]:
+    """Up to the filler: what `settle` gives, with the spots, and each cell's candidates."""
+    candidates, peaks = looks.every(model)
+    described, (rows, columns) = describe(candidates), looks.hologram.shape
+    amplitudes = close_ups(looks.volume, described[0], looks.rms)
+    settled = settle(model.refiner, candidates, described, amplitudes)[:, :rows, :columns]
+    return with_spots(model.spotter, peaks, settled.contiguous()), candidates
 
 
 def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Planes, int]:
@@ -132,7 +100,8 @@ def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
     """The distance of every cell that surely has a surface in this range."""
     forward, searched, sign = _facing_forward(hologram, planes)
     looks = Looks(forward, searched, True, hologram.rms)
-    plane, probability = (field[0] for field in looks.first(_model(WEIGHTS, hologram).scorer))
+    scorer = load_model(WEIGHTS, str(hologram.field.device)).scorer
+    plane, probability = (field[0] for field in looks.first(scorer))
     distances = sign * looks.planes.distance(plane[probability > SURE].double().cpu().numpy())
     return distances[(distances >= planes.z_min) & (distances <= planes.z_max)]
 
@@ -142,15 +111,11 @@ def learned_depth(
     hologram: Hologram, planes: Planes, padding: bool = True, weights: Path | None = None
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
-    model = _model(weights or WEIGHTS, hologram)
+    model = load_model(weights or WEIGHTS, str(hologram.field.device))
     looks = Looks(forward, searched, padding, hologram.rms)
-    volume, (candidates, peaks) = looks.volume, looks.every(model)
-    described, (rows, columns) = describe(candidates), hologram.shape
-    amplitudes = close_ups(volume, described[0], hologram.rms)
-    settled = settle(model.refiner, candidates, described, amplitudes)[:, :rows, :columns]
-    index, confidence, amplitude = (
-        with_spots(model.spotter, peaks, settled.contiguous()).cpu().numpy()
-    )
+    volume, (settled, candidates) = looks.volume, found_in(looks, model)
+    index, confidence = filled(model.filler, settled, candidates, volume.planes.count).cpu().numpy()
+    amplitude = settled[2].cpu().numpy()
     unbounded = sign * volume.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)

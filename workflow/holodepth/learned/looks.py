@@ -8,7 +8,8 @@ from holodepth.learned.blurred import ranged_evidence
 from holodepth.learned.candidates import Candidates, merged
 from holodepth.learned.detail import Detail
 from holodepth.learned.evidence import evidence
-from holodepth.learned.networks import Scorer, Scorers
+from holodepth.learned.model import Model
+from holodepth.learned.networks import Scorer
 from holodepth.learned.peaks import Watched
 from holodepth.learned.peeling import Peeled, Surfaces, second_evidence
 from holodepth.learned.planes import working_planes
@@ -38,19 +39,19 @@ class Looks:
         search = Search(self.planes.count, self._spare)
         return Surfaces.of(search.candidates(scorer, evidence(self.volume, self.rms)))
 
-    def every(self, scorers: Scorers) -> tuple[Candidates, Tensor]:
+    def every(self, model: Model) -> tuple[Candidates, Tensor]:
         """The candidates of the later looks, or else of the first, and each pixel's peak."""
         search, watched = Search(self.planes.count, self._spare), Watched(self.volume)
-        candidates = search.candidates(scorers.scorer, evidence(watched, self.rms))
+        candidates = search.candidates(model.scorer, evidence(watched, self.rms))
         peaks, surfaces = watched.peaks(self.rms), Surfaces.of(candidates)
         doubtful = not surfaces.sure_of_over(CLEAR_ENOUGH)
         later = []
-        if scorers.blurred_look and doubtful and self._detail.blurred:
+        if model.blurred_look and doubtful and self._detail.blurred:
             features = ranged_evidence(self.volume, self.rms, self.wanted)
-            later.append(search.candidates(scorers.blurred_look, features))
+            later.append(search.candidates(model.blurred_look, features))
         # In blurred speckle, the second look is too often sure of a wrong surface.
         welcome = not later or self._detail.smooth
-        if scorers.second_look and welcome and surfaces.sure_of_over(WORTH_BLOCKING):
+        if model.second_look and welcome and surfaces.sure_of_over(WORTH_BLOCKING):
             peeled = Peeled(self.hologram, self.planes, self.padding, surfaces, TOLERANCE)
-            later.append(search.candidates(scorers.second_look, second_evidence(peeled, self.rms)))
+            later.append(search.candidates(model.second_look, second_evidence(peeled, self.rms)))
         return functools.reduce(merged, later or [candidates]), peaks

@@ -1,4 +1,4 @@
-"""A 3-D U-Net that scores planes, a 2-D one that settles each pixel, and a judge of peaks."""
+"""A 3-D U-Net that scores planes, 2-D ones that settle and fill pixels, and a judge of peaks."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from holodepth.compute.arrays import large_tensor
 from holodepth.compute.threads import spans
 from holodepth.learned.dispatch import by_own_kernels, side_by_side
 from holodepth.learned.evidence import CELL, FEATURES, in_cache
-from holodepth.learned.layers import LEAK, Double, Flat, Level, Residual, convolution, through
+from holodepth.learned.layers import LEAK, Double, Flat, Level, Mix, Residual, convolution, through
 from holodepth.learned.strided import linear
 
 LATER_FEATURES = FEATURES + 2  # of the second look, and of the blurred one
@@ -18,6 +18,7 @@ CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
 SPOT_INPUTS = 32
+FILL_SCALES, FILL_QUANTILES = 5, (0.15, 0.5, 0.85)  # of the neighbours that the filler draws on
 SLAB = 16  # of the scorer's planes, whose coarser levels are convolved at once
 
 
@@ -147,17 +148,19 @@ class Spotter(nn.Sequential):
         )
 
 
-class Scorers(nn.Module):
-    """Weights of earlier versions lack the later looks."""
+class Filler(nn.Module):
+    """Per cell: the log odds of each option, then how its pixels weigh their own cues."""
 
-    def __init__(
-        self, scorer: Scorer, second_look: Scorer | None, blurred_look: Scorer | None
-    ) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.scorer, self.second_look, self.blurred_look = scorer, second_look, blurred_look
+        options, width = CANDIDATES + 1 + FILL_SCALES * len(FILL_QUANTILES), 32
+        self.first = Mix(options + 2 * FILL_SCALES + 7, width)
+        self.level = Level(2, [width, width, 48, 48, 48])
+        self.hidden, self.last = Mix(width, width), Mix(width, options + 8)
+        for start in self.last.parameters():
+            nn.init.zeros_(start)
 
-
-class Model(Scorers):
-    def __init__(self, scorers: Scorers, refiner: Refiner, spotter: Spotter) -> None:
-        super().__init__(scorers.scorer, scorers.second_look, scorers.blurred_look)
-        self.refiner, self.spotter = refiner, spotter
+    def forward(self, cells: Tensor) -> Tensor:
+        """(channel, y, x), and so is the result."""
+        (x,) = self.level([leaky_relu_(self.first(cells.movedim(0, -1).contiguous()), LEAK)])
+        return self.last(leaky_relu_(self.hidden(x), LEAK)).movedim(-1, 0).float().contiguous()

@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 from holodepth.compute.device import channels_last, mixed_precision
 from holodepth.files.checkpoints import resume, save_checkpoint
 
+RATE = 1e-3
 WARM_UP_STEPS = 100
 CHECKPOINT_STEPS = 250
 
@@ -46,7 +47,7 @@ def fit(
     checkpoint: Path,
     device: str,
     cool_down: float = 0.5,
-    rate: float = 1e-3,
+    rate: float = RATE,
 ) -> None:
     """Minimise `loss_of(*draw(rng))`, carrying on from `checkpoint` if there is one."""
     network.to(device)

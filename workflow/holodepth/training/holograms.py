@@ -14,6 +14,7 @@ from holodepth.training.scenes import (
     card_scene,
     lattice_scene,
     log_uniform,
+    shadows,
     smooth_noise,
     solid_scene,
     sparse_scene,
@@ -34,6 +35,12 @@ MAKING = (
     {"colour": 0.03},
 )
 WIDER_MAKING = (*MAKING, {"framed": 0.12}, {"steep": 0.1})
+SHADOWED_MAKING = (
+    *MAKING,
+    {"framed": 0.38},
+    {"few shapes": 0.65},
+    {"shadowed": 0.58, "rough": 0.04},
+)
 BLURRED_MAKING = (
     {"smooth phase": 0.03, "partly smooth phase": 0.05},
     {"sparse": 0.05},
@@ -60,6 +67,7 @@ RECORDING = (
     {"noisy": 0.15, "8-bit": 0.05},
     {"phase-only": 0.08, "inline": 0.04, "pure noise": 0.01},
 )
+POOR_RECORDING = ({"noisy": 0.26}, {"phase-only": 0.125, "inline": 0.02, "pure noise": 0.015})
 
 
 @dataclass(frozen=True)
@@ -106,8 +114,10 @@ def _scene(rng: Generator, traits: frozenset[str], span: float) -> tuple[np.ndar
         return lattice_scene(rng, span)
     if "cards" in traits:
         return card_scene(rng, span)
-    scene = sparse_scene if "sparse" in traits else solid_scene
-    return scene(rng, span, STEEP if "steep" in traits else 1)
+    slant = STEEP if "steep" in traits else 1
+    if "sparse" in traits:
+        return sparse_scene(rng, span, slant)
+    return solid_scene(rng, span, slant, few="few shapes" in traits)
 
 
 def make_example(rng: Generator, traits: frozenset[str]) -> Example:
@@ -128,6 +138,8 @@ def make_example(rng: Generator, traits: frozenset[str]) -> Example:
         amplitude, depth = _scene(rng, traits, span)
     if "rough" in traits:  # within a pixel, so that it is speckled even in focus
         amplitude = amplitude * rng.rayleigh(0.7, amplitude.shape)
+    if "shadowed" in traits:
+        amplitude = amplitude * shadows(rng)
 
     pitch = WAVELENGTH * log_uniform(rng, 2.5, 30)
     colours = (1.2, 1.0, 0.88) if "colour" in traits else (1.0,)

@@ -12,9 +12,12 @@ from torch import Tensor
 
 from holodepth.learned.looks import Looks
 from holodepth.optics import Planes
+from holodepth.training.fit import RATE
 from holodepth.training.holograms import (
     BLURRED_MAKING,
+    POOR_RECORDING,
     RECORDING,
+    SHADOWED_MAKING,
     SPARSE_MAKING,
     UNUSUAL_MAKING,
     WIDER_MAKING,
@@ -39,8 +42,11 @@ class Round(NamedTuple):
     most_weight: float = math.inf  # of a pixel in a sparse scene
     cool_down: float = 0.5  # share of the steps over which the rate falls to nothing
     fresh: float = 0  # share of the blurred lessons that are simulated as such
-    sparse_making: Making = SPARSE_MAKING  # where lessons are made as the round goes
-    rate: float = 1e-3
+    making: Making = WIDER_MAKING  # where lessons are made as the round goes
+    sparse_making: Making = SPARSE_MAKING
+    recording: Making = RECORDING
+    rate: float = RATE
+    kept: float = 1  # share of what the round changes
 
 
 ROUNDS = {
@@ -57,10 +63,21 @@ ROUNDS = {
         fresh=0.55,
         sparse_making=UNUSUAL_MAKING,
         rate=4e-4,
+        kept=0.75,  # the rest only costs ordinary scenes
     ),
     # More weight lets a few pixels shake the whole fit, and edges suffer.
     "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
     "spotter": Round(blurred=0.12, sparse=0.5, fresh=0.55),
+    "filler": Round(
+        blurred=0.1,
+        sparse=0.07,
+        most_weight=4,
+        fresh=0.55,
+        making=SHADOWED_MAKING,
+        sparse_making=UNUSUAL_MAKING,
+        recording=POOR_RECORDING,
+        rate=2e-3,
+    ),
 }
 
 Source = Callable[[Generator], Example]
@@ -85,7 +102,7 @@ class Lessons:
 
     @classmethod
     def endless(cls, mix: Round) -> "Lessons":
-        return cls(mix, Stock(WIDER_MAKING), Stock(mix.sparse_making), Stock(BLURRED_MAKING))
+        return cls(mix, Stock(mix.making), Stock(mix.sparse_making), Stock(BLURRED_MAKING))
 
     def draw(self, rng: Generator, blurred: bool) -> Example:
         if blurred and self.mix.fresh and rng.random() < self.mix.fresh:
@@ -95,11 +112,18 @@ class Lessons:
             example = self.sparse(rng) if sparse else self.plain(rng)
             if blurred:
                 example = (moved_away if rng.random() < 0.45 else narrowed)(rng, example)
-        example = record(rng, example, draw_traits(rng, RECORDING))
+        example = record(rng, example, draw_traits(rng, self.mix.recording))
         if rng.random() < 0.15:  # some conventions put the viewer beyond the scene
             hologram = replace(example.hologram, field=example.hologram.field.conj())
             return replace(example, hologram=hologram, depth=-example.depth)
         return example
+
+    def draw_looks(self, rng: Generator) -> tuple[Looks, Tensor]:
+        """At a lesson as in use, with the true plane of each pixel that lies in their range."""
+        drawn = self.draw(rng, blurred=rng.random() < self.mix.blurred)
+        looks = looks_at(rng, drawn)
+        in_range = (drawn.depth > looks.planes.z_min) & (drawn.depth < looks.planes.z_max)
+        return looks, torch.from_numpy(looks.planes.index(np.where(in_range, drawn.depth, np.nan)))
 
 
 def searched_range(rng: Generator, drawn: Example) -> Planes:
@@ -122,6 +146,12 @@ def looks_at(rng: Generator, drawn: Example) -> Looks:
 def scarcity(truth: Tensor) -> float:
     """A pixel's weight. Errors are averaged by hologram, so a few points count like a wall."""
     return max(0.35 / max(float(truth.isfinite().float().mean()), 0.0035), 1.0)
+
+
+def turned(rng: Generator, *images: Tensor) -> list[Tensor]:
+    """All turned and mirrored in the same random way."""
+    turns, flips = int(rng.integers(4)), [-1] if rng.random() < 0.5 else []
+    return [image.flip(flips).rot90(turns, (-2, -1)).contiguous() for image in images]
 
 
 def mosaic(images: list[Tensor]) -> Tensor:

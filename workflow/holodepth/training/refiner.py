@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
@@ -11,9 +10,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from holodepth.learned.candidates import Candidates, describe
 from holodepth.learned.estimate import close_ups, refiner_pixels
-from holodepth.learned.networks import Refiner, Scorers
+from holodepth.learned.model import Model
+from holodepth.learned.networks import Refiner
 from holodepth.training.fit import fit
-from holodepth.training.lessons import ROUNDS, Lessons, looks_at, mosaic, scarcity
+from holodepth.training.lessons import ROUNDS, Lessons, mosaic, scarcity, turned
 
 MIX = ROUNDS["refiner"]
 CORRECTABLE = 5.0  # planes
@@ -29,26 +29,22 @@ class Proposal(NamedTuple):
 
 
 @torch.no_grad()
-def propose(scorers: Scorers, lessons: Lessons, rng: Generator) -> Proposal:
-    drawn = lessons.draw(rng, blurred=rng.random() < lessons.mix.blurred)
-    looks = looks_at(rng, drawn)
-    candidates, peaks = looks.every(scorers)
+def propose(model: Model, lessons: Lessons, rng: Generator) -> Proposal:
+    looks, truth = lessons.draw_looks(rng)
+    candidates, peaks = looks.every(model)
     amplitudes = close_ups(looks.volume, describe(candidates)[0], looks.rms)
-    in_range = (drawn.depth > looks.planes.z_min) & (drawn.depth < looks.planes.z_max)
-    truth = torch.from_numpy(looks.planes.index(np.where(in_range, drawn.depth, np.nan)))
     return Proposal(torch.cat(candidates), amplitudes.half(), peaks.half(), truth)
 
 
 def _inputs(rng: Generator, proposal: Proposal) -> tuple[Tensor, ...]:
-    turns, flips = int(rng.integers(4)), [-1] if rng.random() < 0.5 else []
     parts = proposal.candidates, proposal.amplitudes, proposal.truth
-    candidates, amplitudes, truth = (part.flip(flips).rot90(turns, (-2, -1)) for part in parts)
+    candidates, amplitudes, truth = turned(rng, *parts)
     planes, cells = describe(Candidates(*candidates.split(2)))
     weight = torch.full_like(truth, min(scarcity(truth), MIX.most_weight)) * truth.isfinite()
     return refiner_pixels(amplitudes.float(), planes), cells, truth - planes, weight
 
 
-def _choosing(log_odds: Tensor, gain: Tensor, weight: Tensor) -> Tensor:
+def choice_loss(log_odds: Tensor, gain: Tensor, weight: Tensor) -> Tensor:
     """Says yes where that is expected to lower the error."""
     stake = gain.abs().clamp(max=HIGHEST_STAKE) * weight
     return binary_cross_entropy_with_logits(log_odds, (gain > 0).float(), stake)
@@ -73,8 +69,8 @@ def _loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
     chosen = torch.where(far > 0, of_far, of_near)
     outcome = torch.where(vague > 0, of_median, chosen)
     return (
-        _choosing(far, of_near - of_far, weight)
-        + 0.1 * _choosing(vague, chosen - of_median, weight)
+        choice_loss(far, of_near - of_far, weight)
+        + 0.1 * choice_loss(vague, chosen - of_median, weight)
         + correcting
         + 2 * confidence_loss(right, outcome, weight > 0).mean()
     )

@@ -120,11 +120,14 @@ def _surface(rng: Generator, mask: np.ndarray, steepest: float, middle: float) -
     return depth
 
 
-def solid_scene(rng: Generator, span: float, slant: float = 1) -> tuple[np.ndarray, np.ndarray]:
+def solid_scene(
+    rng: Generator, span: float, slant: float = 1, few: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """Amplitude and depth of shapes that hide each other, on black or before a backdrop."""
     amplitude, depth = np.zeros((SIZE, SIZE), np.float32), np.full((SIZE, SIZE), np.inf, np.float32)
     richness, largest = rng.uniform(0.1, 0.9), log_uniform(rng, 50, 220)
-    count, backdrop = int(log_uniform(rng, 2, 22)), rng.random() < 0.5
+    count = int(log_uniform(rng, 1, 6) if few else log_uniform(rng, 2, 22))
+    backdrop = rng.random() < (0.8 if few else 0.5)
     middle = span
     for i in range(count + 1):
         if i == 0 and backdrop:
@@ -150,6 +153,15 @@ def card_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
         mask = _shape(rng, log_uniform(rng, 50, 400))
         amplitude[mask], depth[mask] = rng.uniform(0.4, 1), distance
     return amplitude, depth
+
+
+def shadows(rng: Generator) -> np.ndarray:
+    """A factor that makes parts of a scene nearly black, as in many photographs."""
+    dark = smooth_noise(rng, log_uniform(rng, 15, 100)) > rng.uniform(0.4, 2.5)
+    for _ in range(rng.integers(4)):
+        dark = dark | _shape(rng, log_uniform(rng, 20, 110))
+    soft = ndimage.gaussian_filter(dark.astype(np.float32), log_uniform(rng, 0.5, 6))
+    return log_uniform(rng, 0.04, 0.3) ** soft
 
 
 def _only(

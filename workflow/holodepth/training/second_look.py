@@ -7,11 +7,12 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from holodepth.learned.model import Model
 from holodepth.learned.networks import Scorer
 from holodepth.learned.peeling import Peeled, Surfaces, second_evidence
 from holodepth.optics import Hologram
 from holodepth.training.holograms import Example
-from holodepth.training.lessons import ROUNDS, Lessons, looks_at
+from holodepth.training.lessons import ROUNDS, Lessons, looks_at, turned
 from holodepth.training.pool import packed, unpacked
 from holodepth.training.scorer import fit_to_runs, run_of_planes, widened
 
@@ -29,11 +30,11 @@ class FirstLook(NamedTuple):
 
 
 @torch.no_grad()
-def look_once(scorer: Scorer, lessons: Lessons, rng: Generator) -> FirstLook:
+def look_once(model: Model, lessons: Lessons, rng: Generator) -> FirstLook:
     blurred = rng.random() < MIX.blurred
     drawn = lessons.draw(rng, blurred)
     looks = looks_at(rng, drawn)
-    plane, probability = looks.first(scorer)
+    plane, probability = looks.first(model.scorer)
     return FirstLook(
         torch.view_as_real(torch.from_numpy(drawn.hologram.field)),
         torch.from_numpy(packed(drawn.hologram.optics)),
@@ -44,11 +45,8 @@ def look_once(scorer: Scorer, lessons: Lessons, rng: Generator) -> FirstLook:
 
 
 def _run(rng: Generator, look: FirstLook, count: int) -> tuple[Tensor, Tensor]:
-    turns, flips = int(rng.integers(4)), [-1] if rng.random() < 0.5 else []
-    field, depth, (distance, probability) = (
-        part.flip(flips).rot90(turns, (-2, -1)).contiguous()
-        for part in (torch.view_as_complex(look.field), look.depth, look.found)
-    )
+    parts = torch.view_as_complex(look.field), look.depth, look.found
+    field, depth, (distance, probability) = turned(rng, *parts)
     hologram = Hologram(field.numpy(), unpacked(look.optics.numpy()))
     example = Example(
         hologram, depth.numpy(), frozenset({"far"} if look.blurred_and_far[1] else ())

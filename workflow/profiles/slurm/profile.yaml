@@ -19,6 +19,7 @@ set-resources:
   finish_blurred_look: *gpu
   fit_refiner: *gpu
   fit_spotter: *gpu
+  fit_filler: *gpu
 
 executor: slurm
 jobs: 200 # in the queue at once
