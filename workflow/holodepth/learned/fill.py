@@ -29,28 +29,28 @@ def _enlarged(images: Tensor, shape: torch.Size) -> Tensor:
 
 
 def _votes(place: Tensor, weight: Tensor) -> Tensor:
-    """(BINS, rows, columns) over SQUAREs. Each pixel's weight is shared between two bins."""
+    """(1, BINS, rows, columns) over SQUAREs. Each pixel's weight is shared between two bins."""
     below = place.floor().clamp_(max=BINS - 2)
     upper = (place - below).mul_(weight)
     rows, columns = (torch.arange(size, device=place.device) // SQUARE for size in place.shape)
-    votes = place.new_zeros(len(rows) // SQUARE, len(columns) // SQUARE, BINS)
-    at = below.long().add_(rows[:, None] * votes.stride(0)).add_(columns * BINS).flatten()
+    votes = place.new_zeros(1, len(rows) // SQUARE, len(columns) // SQUARE, BINS)
+    at = below.long().add_(rows[:, None] * votes.stride(1)).add_(columns * BINS).flatten()
     votes.view(-1).scatter_add_(0, at, (weight - upper).flatten())
     votes.view(-1)[1:].scatter_add_(0, at, upper.flatten())
-    return votes.movedim(-1, 0) / SQUARE**2
+    return votes.div_(SQUARE**2).movedim(-1, 1)
 
 
 def _neighbourhoods(votes: Tensor) -> Iterator[Tensor]:
     """The votes near each square, on grids that double in coarseness."""
     for _ in range(FILL_SCALES):
-        yield avg_pool2d(avg_pool2d(votes[None], 3, 1, 1), 3, 1, 1)[0]
-        votes = avg_pool2d(votes[None], 2, ceil_mode=True)[0]
+        yield avg_pool2d(avg_pool2d(votes, 3, 1, 1), 3, 1, 1)[0]
+        votes = avg_pool2d(votes, 2, ceil_mode=True)
 
 
 def draft(settled: Tensor, candidates: Candidates, count: int) -> Draft:
     """Of `count` planes. The options are a cell's candidates, and quantiles of sure neighbours."""
     plane, confidence, amplitude = pad_to_multiples(settled, BLOCK, BLOCK)
-    weight, light, per_bin = confidence.square() + 1e-6, amplitude + 0.01, count / (BINS - 1)
+    weight, light, per_bin = confidence.square().add_(1e-6), amplitude + 0.01, count / (BINS - 1)
     images = weight, weight * plane, weight * plane.square(), confidence, light, light.square()
     total, first, second, sure, mean, power = (avg_pool2d(one[None], CELL)[0] for one in images)
     own = first / total
@@ -75,7 +75,7 @@ def draft(settled: Tensor, candidates: Candidates, count: int) -> Draft:
         options += [*_enlarged(per_bin * places, own.shape)]
         support = shares[own_bin, rows[:, None] >> halvings, columns >> halvings]
         cells += [(support + 0.01).log() / 2 + 1, *_enlarged(mass.log() / 3 + 0.7, own.shape)]
-    cells += [((option - own) / 2).asinh() / 2 for option in options]
+    cells += [(option - own).div_(2).asinh_().div_(2) for option in options]
     brightness = light.div_(_enlarged(mean[None], light.shape)[0]).log_()
     pixels = [plane, confidence.logit(1e-4), brightness]
     return Draft(*map(torch.stack, (options, cells, pixels)))
@@ -84,14 +84,14 @@ def draft(settled: Tensor, candidates: Candidates, count: int) -> Draft:
 def judged(filler: Filler, found: Draft) -> tuple[Tensor, Tensor, Tensor]:
     """Each pixel's fill; log odds that it beats the pixel's own plane, and of a right outcome."""
     plane, odds, brightness = found.pixels
-    choices, factors = filler(found.cells).split(len(found.options))
+    choices, factors = filler(found.cells).float().split(len(found.options))
     (fill,) = _enlarged(((3 * choices).softmax(0) * found.options).sum(0, True), plane.shape)
     cues = odds, (fill.detach() - plane).abs_().log1p_(), brightness
 
     def weighed(constant: Tensor, *weights: Tensor) -> Tensor:
-        total = _enlarged(constant[None], plane.shape)[0]
+        total = _enlarged(constant[None], plane.shape).squeeze(0)
         for weight, cue in zip(weights, cues, strict=True):
-            total = total.addcmul(_enlarged(weight[None], plane.shape)[0], cue)
+            total = total.addcmul_(_enlarged(weight[None], plane.shape)[0], cue)
         return total
 
     # Untrained, it mends the doubtful pixels and keeps their confidence.
@@ -104,5 +104,5 @@ def filled(filler: Filler, settled: Tensor, candidates: Candidates, count: int) 
     _, rows, columns = settled.shape
     found = draft(settled, candidates, count)
     fill, better, right = judged(filler, found)
-    plane = found.pixels[0].lerp(fill, (5 * better).sigmoid_())
+    plane = found.pixels[0].lerp(fill, better.mul_(5).sigmoid_())
     return torch.stack([plane, right.sigmoid_()])[:, :rows, :columns]

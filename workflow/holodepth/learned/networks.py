@@ -154,13 +154,15 @@ class Filler(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         options, width = CANDIDATES + 1 + FILL_SCALES * len(FILL_QUANTILES), 32
-        self.first = Mix(options + 2 * FILL_SCALES + 7, width)
+        self.first = nn.Linear(options + 2 * FILL_SCALES + 7, width)
         self.level = Level(2, [width, width, 48, 48, 48])
-        self.hidden, self.last = Mix(width, width), Mix(width, options + 8)
+        self.hidden, self.last = Mix(width, width), nn.Linear(width, options + 8)
         for start in self.last.parameters():
             nn.init.zeros_(start)
 
     def forward(self, cells: Tensor) -> Tensor:
         """(channel, y, x), and so is the result."""
-        (x,) = self.level([leaky_relu_(self.first(cells.movedim(0, -1).contiguous()), LEAK)])
-        return self.last(leaky_relu_(self.hidden(x), LEAK)).movedim(-1, 0).float().contiguous()
+        x = leaky_relu_(self.first(cells.flatten(1).T), LEAK)  # the products also transpose
+        (x,) = self.level([x.unflatten(0, cells.shape[1:])])
+        x = leaky_relu_(self.hidden(x), LEAK).flatten(0, 1).T
+        return self.last.bias[:, None].addmm(self.last.weight, x).unflatten(1, cells.shape[1:])

@@ -18,11 +18,12 @@ from holodepth.training.scorer import fit_to_runs
 from holodepth.volume.reconstruction import Reconstruction
 
 
-def _run(rng: Generator, example: Example, wanted: Planes, count: int) -> tuple[Tensor, Tensor]:
+def _run(
+    rng: Generator, example: Example, wanted: Planes, count: int, focal_depth: float
+) -> tuple[Tensor, Tensor]:
     """The whole range if `count` planes can span it, else a part."""
     hologram, span = example.hologram, wanted.z_max - wanted.z_min
-    unit = Detail.of(hologram, wanted.middle).focal_depth
-    shortest, longest = (count * step * unit for step in TRAINED_STEPS)
+    shortest, longest = (count * step * focal_depth for step in TRAINED_STEPS)
     length = min(max(span, shortest), longest)
     start = wanted.z_min + (span - length) * (rng.random() if span > length else 0.5)
     volume = Reconstruction(hologram, Planes(start, start + length, count), not example.repeats)
@@ -37,7 +38,8 @@ def train_blurred_look(
         while True:
             example = lessons.draw(rng, blurred)
             wanted = searched_range(rng, example)
-            if Detail.of(example.hologram, wanted.middle).blurred:
-                return _run(rng, example, wanted, count)
+            detail = Detail.of(example.hologram, wanted.middle)
+            if detail.blurred:
+                return _run(rng, example, wanted, count, detail.focal_depth)
 
     fit_to_runs(look, draw_run, lessons.mix, steps, checkpoint, device)
