@@ -19,6 +19,7 @@ from holodepth.learned.fill import filled
 from holodepth.learned.looks import Looks
 from holodepth.learned.model import Model, load_model
 from holodepth.learned.networks import REACH, Refiner
+from holodepth.learned.sources import with_sources
 from holodepth.learned.spots import with_spots
 from holodepth.learned.tiles import in_tiles, scaled
 from holodepth.optics import DepthMap, Hologram, Planes
@@ -114,7 +115,8 @@ def learned_depth(
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
     looks = Looks(forward, searched, padding, hologram.rms)
     volume, (settled, candidates) = looks.volume, found_in(looks, model)
-    index, confidence = filled(model.filler, settled, candidates, volume.planes.count).cpu().numpy()
+    found = filled(model.filler, settled, candidates, volume.planes.count)
+    index, confidence = with_sources(looks, found, settled[2])
     amplitude = settled[2].cpu().numpy()
     unbounded = sign * volume.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)

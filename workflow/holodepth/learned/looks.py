@@ -29,8 +29,8 @@ class Looks:
 
     def __init__(self, hologram: Hologram, wanted: Planes, padding: bool, rms: float) -> None:
         self.hologram, self.wanted, self.padding, self.rms = hologram, wanted, padding, rms
-        self._detail = Detail.of(hologram, wanted.middle)
-        self.planes = working_planes(wanted, self._detail.focal_depth)
+        self.detail = Detail.of(hologram, wanted.middle)
+        self.planes = working_planes(wanted, self.detail.focal_depth)
         self.volume = Reconstruction(hologram, self.planes, padding, TOLERANCE)
         # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
         self._spare = max(int((wanted.z_min - self.planes.z_min) / self.planes.step - 1), 0)
@@ -46,11 +46,11 @@ class Looks:
         peaks, surfaces = watched.peaks(self.rms), Surfaces.of(candidates)
         doubtful = not surfaces.sure_of_over(CLEAR_ENOUGH)
         later = []
-        if model.blurred_look and doubtful and self._detail.blurred:
+        if model.blurred_look and doubtful and self.detail.blurred:
             features = ranged_evidence(self.volume, self.rms, self.wanted)
             later.append(search.candidates(model.blurred_look, features))
         # In blurred speckle, the second look is too often sure of a wrong surface.
-        welcome = not later or self._detail.smooth
+        welcome = not later or self.detail.smooth
         if model.second_look and welcome and surfaces.sure_of_over(WORTH_BLOCKING):
             peeled = Peeled(self.hologram, self.planes, self.padding, surfaces, TOLERANCE)
             later.append(search.candidates(model.second_look, second_evidence(peeled, self.rms)))

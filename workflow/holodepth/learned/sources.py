@@ -1,0 +1,116 @@
+"""Fit a sparse scene with point sources, until their hologram is the given one.
+
+Points and wires have far fewer unknowns than the hologram has pixels. Once the light of all the
+others is taken away, each one's peak lies at its own plane.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from torch import Tensor
+from torch.nn.functional import avg_pool2d
+
+from holodepth.compute.arrays import Array, beside, namespace, to_numpy
+from holodepth.learned.evidence import CELL
+from holodepth.learned.looks import Looks
+from holodepth.learned.pursuit import REACH, Sources, response, sweep
+from holodepth.propagation import Propagator
+from holodepth.volume.sampling import MAX_NODES
+
+POSSIBLE = 0.02  # the confidence from which a pixel may hold a source
+# In a sparse scene those pixels are few, hold much of the light, and leave their cells part empty.
+MOST_COVER, LEAST_LIGHT, MOST_SOLID = 0.2, 0.3, 0.62
+MOST_VALUES = 1 << 25  # those pixels × planes
+TOLERANCE = 0.01  # of the fields between nodes
+ROUNDS, SWEEPS = 5, 2
+STALLED, EXPLAINED = 0.9, 0.001  # the power left: of that a round before, and of the hologram's
+SIGNIFICANT = 6.0  # times the amplitude left
+
+
+class _Imaging:
+    """Between a hologram's brightest channel, at unit power, and sources at some pixels."""
+
+    def __init__(self, looks: Looks, y: np.ndarray, x: np.ndarray) -> None:
+        fields, optics, planes = looks.hologram.field, looks.hologram.optics, looks.planes
+        powers = to_numpy((abs(fields / looks.rms) ** 2).mean((1, 2)))
+        channel = int(powers.argmax())
+        self.field = fields[channel] / (looks.rms * float(powers[channel]) ** 0.5)
+        self._settings = optics, channel, planes.farthest, looks.padding
+        self._rows, row = np.unique(y, return_inverse=True)
+        self._at = beside(fields, row), beside(fields, x)
+        carrier = sum(looks.volume.channels[channel].transfer.fz_range) / 2
+        wavelength = optics.wavelengths_in_medium[channel]
+        self.response = response(wavelength, optics.pitch, planes.step, carrier)
+        self._nodes: list[tuple[float, np.ndarray]] = []  # each with its weight in every plane
+        for run in looks.volume.runs(MAX_NODES, TOLERANCE):
+            for distance, weights in zip(run.distances, run.weights.T, strict=True):
+                in_planes = np.zeros(planes.count, np.complex64)
+                in_planes[run.planes] = weights * np.exp(-2j * np.pi * carrier * distance)
+                self._nodes.append((float(distance), in_planes))
+
+    def profiles(self, field: Array) -> np.ndarray:
+        """What `field` refocuses to at each source's pixel: (source, plane), less the carrier."""
+        propagator = Propagator(field, *self._settings)
+        at_nodes = [propagator.rows_at(z, self._rows)[self._at] for z, _ in self._nodes]
+        weights = np.stack([weights for _, weights in self._nodes])
+        return to_numpy(namespace(field).stack(at_nodes)).T @ weights
+
+    def hologram(self, sources: Sources) -> Array:
+        xp, nearest = namespace(self.field), np.rint(sources.plane).astype(int)
+        nearest = nearest.clip(1, len(self._nodes[0][1]) - 2)
+        shift = sources.plane - nearest.astype(np.float32)
+        parabola = np.stack([shift * (shift - 1) / 2, 1 - shift**2, shift * (shift + 1) / 2])
+        parts, planes = parabola * sources.amplitude, nearest + np.arange(-1, 2)[:, None]
+        propagator = Propagator(xp.zeros_like(self.field), *self._settings)
+        light = xp.zeros_like(self.field[: len(self._rows)])
+        for distance, weights in self._nodes:
+            light[self._at] = beside(light, (parts * weights.conj()[planes]).sum(0))
+            propagator.add(distance, self._rows, light)
+        return propagator.field_at(0.0)
+
+
+def _rounds(looks: Looks, sources: Sources, confidence: np.ndarray) -> Iterator[float]:
+    """Each improves `sources`, and gives the share of the hologram's power that they leave."""
+    imaging, (y, x, *_) = _Imaging(looks, sources.y, sources.x), sources
+    numbers = np.full(np.add(looks.hologram.shape, 2 * REACH), -1, np.int32)
+    numbers[y + REACH, x + REACH] = np.arange(len(y))
+    left, power = imaging.profiles(imaging.field), 1.0
+    # A doubtful pixel needs more light to hold a source, and a sure one more to leave its plane.
+    faintest = 2.6 * np.median(abs(left[:, ::4]), 1) / confidence**0.25
+    trust = 0.2 + 0.7 * confidence / (1.02 - confidence)
+    while True:  # both ease as less light is left to mislead
+        stiffness = 2 * power**0.5 * trust * np.mean(abs(left[:, ::2]) ** 2, 1)
+        for _ in range(SWEEPS):
+            sweep(sources, stiffness, faintest * power**0.4, numbers, imaging.response, left)
+        rest = imaging.field - imaging.hologram(sources)
+        yield (power := float((abs(rest) ** 2).mean()))
+        left = imaging.profiles(rest)
+
+
+def _is_sparse(confidence: Tensor, amplitude: Tensor, planes: int) -> bool:
+    possible, pixels = confidence > POSSIBLE, confidence.numel()
+    if possible.count_nonzero() > min(MOST_COVER * pixels, MOST_VALUES / planes):
+        return False
+    by_cell = avg_pool2d(confidence[None], CELL, ceil_mode=True)
+    thin = by_cell.square().mean() < MOST_SOLID * confidence.square().mean()
+    return bool(thin and amplitude[possible].square().sum() > LEAST_LIGHT * pixels)
+
+
+def with_sources(looks: Looks, found: Tensor, amplitude: Tensor) -> np.ndarray:
+    """`found` (plane, confidence), with the planes of the sources that outshine what is left."""
+    result = found.cpu().numpy()
+    if looks.detail.blurred or not _is_sparse(found[1], amplitude, looks.planes.count):
+        return result
+    y, x = np.nonzero(result[1] > POSSIBLE)
+    order = np.argsort(-to_numpy(amplitude * found[1])[y, x])
+    y, x = y[order], x[order]
+    plane, confidence = np.ascontiguousarray(result[:, y, x])
+    sources, power = Sources(y, x, plane, plane.copy(), np.zeros(len(y), np.complex64)), 1.0
+    for _, left in zip(range(ROUNDS), _rounds(looks, sources, confidence), strict=False):
+        if left < power:
+            significant = abs(sources.amplitude) > SIGNIFICANT * left**0.5
+            result[0, y, x] = np.where(significant, sources.plane, plane)
+        if not EXPLAINED < left < STALLED * power:
+            break
+        power = left
+    return result
