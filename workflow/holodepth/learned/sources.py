@@ -20,7 +20,7 @@ from holodepth.volume.sampling import MAX_NODES
 POSSIBLE = 0.02  # the confidence from which a pixel may hold a source
 # In a sparse scene those pixels are few, hold much of the light, and leave their cells part empty.
 MOST_COVER, LEAST_LIGHT, MOST_SOLID = 0.2, 0.3, 0.62
-MOST_VALUES = 1 << 25  # those pixels × planes
+MOST_VALUES = 1 << 24  # those pixels × planes
 TOLERANCE = 0.01  # of the fields between nodes
 ROUNDS, SWEEPS = 5, 2
 STALLED, EXPLAINED = 0.9, 0.001  # the power left: of that a round before, and of the hologram's
