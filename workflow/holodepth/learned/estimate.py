@@ -115,9 +115,10 @@ def learned_depth(
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
     looks = Looks(forward, searched, padding, hologram.rms)
     volume, (settled, candidates) = looks.volume, found_in(looks, model)
-    found = filled(model.filler, settled, candidates, volume.planes.count)
-    index, confidence = with_sources(looks, found, settled[2])
-    amplitude = settled[2].cpu().numpy()
+    index, confidence, amplitude = settled.cpu().numpy()
+    if not looks.detail.blurred:  # there, empty space looks like a wall, and would swallow wires
+        found = filled(model.filler, settled, candidates, volume.planes.count)
+        index, confidence = with_sources(looks, found, settled[2])
     unbounded = sign * volume.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)

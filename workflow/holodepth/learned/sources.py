@@ -99,7 +99,7 @@ def _is_sparse(confidence: Tensor, amplitude: Tensor, planes: int) -> bool:
 def with_sources(looks: Looks, found: Tensor, amplitude: Tensor) -> np.ndarray:
     """`found` (plane, confidence), with the planes of the sources that outshine what is left."""
     result = found.cpu().numpy()
-    if looks.detail.blurred or not _is_sparse(found[1], amplitude, looks.planes.count):
+    if not _is_sparse(found[1], amplitude, looks.planes.count):
         return result
     y, x = np.nonzero(result[1] > POSSIBLE)
     order = np.argsort(-to_numpy(amplitude * found[1])[y, x])
