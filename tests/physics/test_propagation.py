@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from holodepth import propagation
 from holodepth.optics import Optics
-from holodepth.propagation import Propagator
+from holodepth.propagation import Pixels, Propagator
 from holodepth.propagation.compiled import CompiledSteps
 from holodepth.propagation.fourier import RADICES, factors
 
@@ -66,25 +66,28 @@ def test_kernels_scipy_and_torch_agree_on_padding_and_added_light(
     rows, columns, optics, depths_of_focus, every
 ):
     field, distance = noise(rows, columns), depths_of_focus * optics.depth_of_focus
-    some, rest = np.arange(1, rows, every), (optics, 0, distance)
-    results = []
+    chosen, rest = (np.arange(rows)[:, None] % every == 0) & (field.real > 0), (optics, 0, distance)
+    some, results = Pixels.at(*np.nonzero(chosen)), []
     for propagator, light in (
-        (compiled(field, *rest), field[some]),
-        (Propagator(field, *rest), field[some]),
-        (Propagator(torch.from_numpy(field), *rest), torch.from_numpy(field[some])),
+        (compiled(field, *rest), field[chosen]),
+        (Propagator(field, *rest), field[chosen]),
+        (Propagator(torch.from_numpy(field), *rest), torch.from_numpy(field[chosen])),
     ):
         propagator.add(distance / 2, some, light)
-        results.append(np.vstack([propagator.field_at(0), propagator.rows_at(distance, some)]))
+        found = propagator.light_at(distance, some), propagator.field_at(0).flatten()
+        results.append(np.concatenate(found))
     assert np.ptp(abs(np.array(results) - results[1]), axis=0).max() < 5e-6
 
 
 def test_added_light_refocuses_to_itself():
     optics, light, rows = Optics((532e-9,), (6e-6, 6e-6)), noise(3, 90), np.array([0, 7, 63])
     propagator = compiled(np.zeros((64, 90), np.complex64), optics, 0, 0.004, False)
-    propagator.add(0.004, rows, light)
+    for mask in (light.real > 0, light.real <= 0):  # the second must not see the first's leavings
+        propagator.add(0.004, Pixels(rows, mask), light[mask])
     expected = np.zeros((64, 90), complex)
     expected[rows] = light
     assert abs(propagator.field_at(0.004) - expected).max() < 2e-6
+    assert abs(propagator.light_at(0.004, Pixels(rows, mask)) - light[mask]).max() < 2e-6
 
 
 def test_a_large_grid_with_a_prime_side_refocuses_too():

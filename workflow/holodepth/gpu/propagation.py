@@ -56,4 +56,4 @@ class TensorSteps:
 
     def add(self, distance: float, rows: np.ndarray, light: Tensor, room: Tensor) -> None:
         room.zero_()[beside(room, rows)] = light
-        self._spectrum += self._moved(fft2(room, norm="forward"), -distance)
+        self._spectrum += self._moved(fft2(room), -distance)

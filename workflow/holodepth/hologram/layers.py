@@ -3,7 +3,7 @@
 import numpy as np
 
 from holodepth.optics import DEFAULT_LAYERS, Hologram, Optics
-from holodepth.propagation import Propagator
+from holodepth.propagation import Pixels, Propagator
 
 
 def cut_into_layers(depth: np.ndarray, layers: int) -> np.ndarray:
@@ -38,11 +38,9 @@ def layered_field(
     # The spectrum stays in the hologram's plane, so each layer is band-limited by its own distance.
     layers = zip(distances, np.split(rows, starts[1:]), np.split(columns, starts[1:]), strict=True)
     for distance, y, x in layers:
-        touched, row = np.unique(y, return_inverse=True)
-        change = np.zeros((len(touched), depth.shape[1]), np.complex64)
-        hidden = hologram.rows_at(distance, touched)[row, x] if occlusion else 0
-        change[row, x] = surface[y, x] - hidden
-        hologram.add(distance, touched, change)
+        pixels = Pixels.at(y, x)
+        hidden = hologram.light_at(distance, pixels) if occlusion else 0
+        hologram.add(distance, pixels, surface[y, x] - hidden)
     return hologram.field_at(0.0).copy()
 
 

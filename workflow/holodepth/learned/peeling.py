@@ -12,9 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import max_pool2d, softplus
 
+from holodepth.compute.arrays import namespace
 from holodepth.learned.candidates import Candidates
 from holodepth.learned.evidence import CELL, evidence, extended
 from holodepth.optics import Hologram, Planes
+from holodepth.propagation import Pixels
 from holodepth.volume.interpolation import EXACT
 from holodepth.volume.reconstruction import Reconstruction, Run
 
@@ -82,11 +84,10 @@ class Peeled(Reconstruction):
 
     def _block(self, distance: float, outline: Tensor) -> None:
         touched = outline.any(1).nonzero()[:, 0]
-        rows, pixels = touched.cpu().numpy(), outline[touched]
-        for channel in self.channels if len(rows) else ():
-            light = channel.rows_at(distance, rows)
-            torch.as_tensor(light).mul_(pixels).neg_()
-            channel.add(distance, rows, light)
+        mask = namespace(self._field).asarray(outline[touched])
+        pixels = Pixels(touched.cpu().numpy(), mask)
+        for channel in self.channels if len(touched) else ():
+            channel.add(distance, pixels, -channel.light_at(distance, pixels))
 
 
 def second_evidence(volume: Peeled, rms: float) -> Iterator[Tensor]:

@@ -44,20 +44,39 @@ def response(
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
+def _between(values: np.ndarray, plane: float) -> np.ndarray:
+    """By a parabola through the three nearest planes, which lie along the first axis."""
+    k = min(max(int(plane + 0.5), 1), len(values) - 2)
+    behind, here, ahead, shift = values[k - 1], values[k], values[k + 1], np.float32(plane - k)
+    return here + shift / 2 * (ahead - behind + shift * (ahead + behind - here - here))
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def spread(sources: Sources, weights: np.ndarray) -> np.ndarray:
+    """Each source's light, shared among nodes that have these `weights` (plane, node)."""
+    light = np.zeros((len(sources.plane), weights.shape[1]), np.complex64)
+    for i, amplitude in enumerate(sources.amplitude):
+        if amplitude:
+            light[i] = amplitude * _between(weights, sources.plane[i])
+    return light
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
 def _shine(
     sources: Sources, i: int, sign: int, numbers: np.ndarray, light: np.ndarray, left: np.ndarray
 ) -> None:
     place, amplitude = int(sources.plane[i] * FINE + 0.5), np.complex64(sign * sources.amplitude[i])
     first = max(place // FINE - DEPTH + 1, 0)
     start, fine = divmod((first + DEPTH) * FINE - place, FINE)
+    count = min(place // FINE + DEPTH + 1, left.shape[1]) - first
+    first, start = np.uint64(first), np.uint64(start)  # no index can then count from the end
     for dy in range(2 * REACH + 1):
         for dx in range(2 * REACH + 1):
             j = numbers[sources.y[i] + dy, sources.x[i] + dx]
             if j >= 0:
-                along = light[abs(dy - REACH), abs(dx - REACH), fine][start:]
-                profile = left[j][first : place // FINE + DEPTH + 1]
-                for k in range(len(profile)):
-                    profile[k] += amplitude * along[k]
+                down, across = abs(dy - REACH), abs(dx - REACH)
+                for k in range(np.uint64(count)):
+                    left[j, first + k] += amplitude * light[down, across, fine, start + k]
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
@@ -85,8 +104,7 @@ def sweep(
         k = int(np.argmax(gains[1:-1])) + 1
         before, most, after = gains[k - 1 : k + 2]
         shift = min(max((after - before) / (2 * (2 * most - before - after) + 1e-9), -0.5), 0.5)
-        behind, found, ahead = profile[k - 1 : k + 2]
-        found += shift * (ahead - behind) / 2 + shift**2 * ((ahead + behind) / 2 - found)
+        found = _between(profile, k + shift)
         sources.plane[i] = k + shift
         sources.amplitude[i] = found / CAUTION if abs(found) > faintest[i] else 0
         if sources.amplitude[i]:

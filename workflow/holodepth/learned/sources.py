@@ -11,19 +11,22 @@ from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
 from holodepth.compute.arrays import Array, beside, namespace, to_numpy
+from holodepth.compute.threads import in_parallel
+from holodepth.learned.dispatch import TEAMS
 from holodepth.learned.evidence import CELL
 from holodepth.learned.looks import Looks
-from holodepth.learned.pursuit import REACH, Sources, response, sweep
-from holodepth.propagation import Propagator
+from holodepth.learned.pursuit import REACH, Sources, response, spread, sweep
+from holodepth.propagation import Pixels, Propagator
 from holodepth.volume.sampling import MAX_NODES
 
 POSSIBLE = 0.02  # the confidence from which a pixel may hold a source
 # In a sparse scene those pixels are few, hold much of the light, and leave their cells part empty.
 MOST_COVER, LEAST_LIGHT, MOST_SOLID = 0.2, 0.3, 0.62
 MOST_VALUES = 1 << 24  # those pixels × planes
-TOLERANCE = 0.01  # of the fields between nodes
+TOLERANCE = 0.1  # of the fields between nodes
 ROUNDS, SWEEPS = 5, 2
 STALLED, EXPLAINED = 0.9, 0.001  # the power left: of that a round before, and of the hologram's
+TILE = 64  # pixels, whose sources take their turns together and so stay in the cache
 SIGNIFICANT = 6.0  # times the amplitude left
 
 
@@ -36,37 +39,30 @@ class _Imaging:
         channel = int(powers.argmax())
         self.field = fields[channel] / (looks.rms * float(powers[channel]) ** 0.5)
         self._settings = optics, channel, planes.farthest, looks.padding
-        self._rows, row = np.unique(y, return_inverse=True)
-        self._at = beside(fields, row), beside(fields, x)
-        carrier = sum(looks.volume.channels[channel].transfer.fz_range) / 2
+        self._pixels, carrier = Pixels.at(y, x), looks.volume.channels[channel].transfer.carrier
         wavelength = optics.wavelengths_in_medium[channel]
         self.response = response(wavelength, optics.pitch, planes.step, carrier)
-        self._nodes: list[tuple[float, np.ndarray]] = []  # each with its weight in every plane
-        for run in looks.volume.runs(MAX_NODES, TOLERANCE):
-            for distance, weights in zip(run.distances, run.weights.T, strict=True):
-                in_planes = np.zeros(planes.count, np.complex64)
-                in_planes[run.planes] = weights * np.exp(-2j * np.pi * carrier * distance)
-                self._nodes.append((float(distance), in_planes))
+        runs = looks.volume.runs(MAX_NODES, TOLERANCE)
+        self._nodes = np.concatenate([run.distances for run in runs])
+        weights = np.hstack([run.over_all(planes.count) for run in runs])
+        self._weights = (weights * np.exp(-2j * np.pi * carrier * self._nodes)).astype(np.complex64)
 
     def profiles(self, field: Array) -> np.ndarray:
         """What `field` refocuses to at each source's pixel: (source, plane), less the carrier."""
         propagator = Propagator(field, *self._settings)
-        at_nodes = [propagator.rows_at(z, self._rows)[self._at] for z, _ in self._nodes]
-        weights = np.stack([weights for _, weights in self._nodes])
-        return to_numpy(namespace(field).stack(at_nodes)).T @ weights
+        at_nodes = in_parallel(lambda z: propagator.light_at(z, self._pixels), self._nodes, TEAMS)
+        return to_numpy(namespace(field).stack(at_nodes)).T @ self._weights.T
 
     def hologram(self, sources: Sources) -> Array:
-        xp, nearest = namespace(self.field), np.rint(sources.plane).astype(int)
-        nearest = nearest.clip(1, len(self._nodes[0][1]) - 2)
-        shift = sources.plane - nearest.astype(np.float32)
-        parabola = np.stack([shift * (shift - 1) / 2, 1 - shift**2, shift * (shift + 1) / 2])
-        parts, planes = parabola * sources.amplitude, nearest + np.arange(-1, 2)[:, None]
-        propagator = Propagator(xp.zeros_like(self.field), *self._settings)
-        light = xp.zeros_like(self.field[: len(self._rows)])
-        for distance, weights in self._nodes:
-            light[self._at] = beside(light, (parts * weights.conj()[planes]).sum(0))
-            propagator.add(distance, self._rows, light)
-        return propagator.field_at(0.0)
+        by_node = beside(self.field, spread(sources, self._weights.conj())).T
+
+        def part(nodes: slice) -> Array:
+            propagator = Propagator(namespace(self.field).zeros_like(self.field), *self._settings)
+            for distance, light in zip(self._nodes[nodes], by_node[nodes], strict=True):
+                propagator.add(distance, self._pixels, light)
+            return propagator.field_at(0.0)
+
+        return sum(in_parallel(part, [slice(i, None, TEAMS) for i in range(TEAMS)]))
 
 
 def _rounds(looks: Looks, sources: Sources, confidence: np.ndarray) -> Iterator[float]:
@@ -102,7 +98,7 @@ def with_sources(looks: Looks, found: Tensor, amplitude: Tensor) -> np.ndarray:
     if not _is_sparse(found[1], amplitude, looks.planes.count):
         return result
     y, x = np.nonzero(result[1] > POSSIBLE)
-    order = np.argsort(-to_numpy(amplitude * found[1])[y, x])
+    order = np.lexsort((-to_numpy(amplitude * found[1])[y, x], x // TILE, y // TILE))
     y, x = y[order], x[order]
     plane, confidence = np.ascontiguousarray(result[:, y, x])
     sources, power = Sources(y, x, plane, plane.copy(), np.zeros(len(y), np.complex64)), 1.0

@@ -1,8 +1,9 @@
 """The angular spectrum method: a spectrum times the transfer function, transformed back."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,18 @@ def _steps(spectrum: Array, transfer: Transfer) -> Any:
         if all(map(factors, spectrum.shape)):
             return CompiledSteps(spectrum, transfer)
     return LibrarySteps(spectrum, transfer)
+
+
+class Pixels(NamedTuple):
+    """Some pixels of a field. The fewer rows they lie in, the less they cost."""
+
+    rows: np.ndarray  # in ascending order
+    within: Any  # an index into those rows: a mask, or rows and columns
+
+    @classmethod
+    def at(cls, y: np.ndarray, x: np.ndarray) -> "Pixels":
+        rows, row = np.unique(y, return_inverse=True)
+        return cls(rows, (row, x))
 
 
 class Propagator:
@@ -56,19 +69,19 @@ class Propagator:
         """For tensors: `field_at` many distances at once, into `out` (distance, row, column)."""
         self._steps.refocus_many(distances, carrier, out)
 
-    def rows_at(self, distance: float, rows: np.ndarray) -> Array:
-        """Some rows of the field, in ascending order. They cost less than all."""
-        out = workspace(self._like, len(rows), self._window[1])
-        with self._room() as room:
-            self._steps.refocus(distance, 0.0, rows, out, room)
-        return out
+    def light_at(self, distance: float, pixels: Pixels) -> Array:
+        with self._room() as room, self._room() as spare:
+            out = spare[: len(pixels.rows), : self._window[1]]
+            self._steps.refocus(distance, 0.0, pixels.rows, out, room)
+            return out[pixels.within]
 
-    def add(self, distance: float, rows: np.ndarray, light: Array) -> None:
-        """Add what refocuses to `light` in these rows, and to darkness in the rest."""
-        padded = workspace(self._like, len(rows), self.shape[1])
-        padded[:, : self._window[1]] = light
-        with self._room() as room:
-            self._steps.add(distance, rows, padded, room)
+    def add(self, distance: float, pixels: Pixels, light: Array) -> None:
+        """Add what refocuses to `light` at these pixels, and to darkness at the rest."""
+        with self._room() as room, self._room() as spare:
+            padded = spare[: len(pixels.rows)]
+            padded[...] = 0
+            padded[:, : self._window[1]][pixels.within] = light * (1 / math.prod(self.shape))
+            self._steps.add(distance, pixels.rows, padded, room)
 
     @contextmanager
     def _room(self) -> Iterator[Array]:

@@ -176,7 +176,6 @@ class CompiledSteps:
         _run(_across, self._columns, len(rows), _floats(room), _floats(out), 0)
 
     def add(self, distance: float, rows: np.ndarray, light: np.ndarray, room: np.ndarray) -> None:
-        light *= 1 / (self._rows * self._columns)
         half_way = _floats(room[: len(rows)])
         _run(_across, self._columns, len(rows), _floats(light), half_way, 1)
         self._columns_by(_up, -distance, 0.0, rows, half_way)

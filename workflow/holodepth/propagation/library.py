@@ -9,9 +9,10 @@ from holodepth.propagation.transfer import Transfer
 
 
 def _transform(name: str, array: Array, axis: int) -> Array:
-    """May overwrite `array`."""
+    """Unscaled. It may overwrite `array`."""
+    norm = "forward" if name == "ifft" else "backward"
     return getattr(scipy.fft, name)(
-        array, None, axis, "forward", overwrite_x=True, workers=thread_count()
+        array, None, axis, norm, overwrite_x=True, workers=thread_count()
     )
 
 

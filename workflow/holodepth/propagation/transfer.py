@@ -53,6 +53,7 @@ class Transfer:
                 self.leeway[axis] = margin / np.maximum(lateral, 1 / _VAST)
         fz, reach = self._quadrant()
         self.fz_range = float(fz[fz > 0].min()), float(fz.max())
+        self.carrier = sum(self.fz_range) / 2
         self.unlimited_within = float(reach[fz > 0].min()) / (1 + TAPER)
         self._drops_beyond = float(reach.min()) / (1 + TAPER)
 

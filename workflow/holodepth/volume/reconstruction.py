@@ -24,6 +24,10 @@ class Run(NamedTuple):
     distances: np.ndarray
     weights: np.ndarray
 
+    def over_all(self, count: int) -> np.ndarray:
+        """The weights of all `count` planes: zero outside the run."""
+        return np.pad(self.weights, ((self.planes.start, count - self.planes.stop), (0, 0)))
+
 
 def _blender(field: Array) -> Callable[[np.ndarray, Array, float, Array], None]:
     """Numba and torch are both slow to load."""
@@ -105,16 +109,14 @@ class Reconstruction:
     def refocus(self, channels: list[Propagator], distances: np.ndarray, fields: Array) -> None:
         """Fill `fields` (channel, node, row, real and imaginary in turn)."""
         target = fields.view(namespace(fields).complex64)[:, : len(distances), :, : self.shape[2]]
-        carriers = [sum(channel.transfer.fz_range) / 2 for channel in channels]
         if is_tensor(fields):
-            for channel, carrier, out in zip(channels, carriers, target, strict=True):
-                channel.fields_at(distances, carrier, out)
+            for channel, out in zip(channels, target, strict=True):
+                channel.fields_at(distances, channel.transfer.carrier, out)
             return
         at_once = max(FFT_PIXELS_AT_ONCE // math.prod(channels[0].shape), 1)
 
         def refocus(index: tuple[int, ...]) -> None:
-            channel, node = index
-            distance, carrier = float(distances[node]), carriers[channel]
-            channels[channel].field_at(distance, carrier, target[index])
+            channel, distance = channels[index[0]], float(distances[index[1]])
+            channel.field_at(distance, channel.transfer.carrier, target[index])
 
         in_parallel(refocus, np.ndindex(len(channels), len(distances)), at_once)

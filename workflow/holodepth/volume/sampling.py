@@ -19,7 +19,7 @@ from holodepth.compute.arrays import (
 )
 from holodepth.compute.threads import spans
 from holodepth.progress import tracked
-from holodepth.volume.reconstruction import Reconstruction, Run
+from holodepth.volume.reconstruction import Reconstruction
 
 MAX_NODES = 72
 NODES_AT_ONCE = 8  # no more than the narrowest vector holds
@@ -34,13 +34,6 @@ def _blender(fields: Array) -> Callable[[np.ndarray, Array, Array, Array], None]
     from holodepth.volume.blend_pixels import blend_pixels
 
     return blend_pixels
-
-
-def _weights(run: Run, nodes: slice, count: int) -> np.ndarray:
-    """By plane and node: zero outside the run, and for nodes to spare."""
-    weights = np.zeros((count, NODES_AT_ONCE), np.float32)
-    weights[run.planes, : nodes.stop - nodes.start] = run.weights[:, nodes]
-    return weights
 
 
 def amplitudes_at(volume: Reconstruction, index: np.ndarray, reach: int = 0) -> Iterator[Array]:
@@ -62,7 +55,9 @@ def amplitudes_at(volume: Reconstruction, index: np.ndarray, reach: int = 0) -> 
         sums = xp.zeros((2 * reach + 1, *planes.shape), dtype=xp.complex64, device=room.device)
         for run, nodes in tracked(groups, "sampling", "batch"):
             volume.refocus([channel], run.distances[nodes], room)
-            blend(_weights(run, nodes, count), room.view(xp.complex64)[0], planes, sums)
+            weights = np.zeros((count, NODES_AT_ONCE), np.float32)
+            weights[:, : nodes.stop - nodes.start] = run.over_all(count)[:, nodes]
+            blend(weights, room.view(xp.complex64)[0], planes, sums)
         yield abs(sums[..., :columns])
 
 
