@@ -74,6 +74,16 @@ def test_a_phase_only_image_is_recognised_and_gives_depth():
     assert np.nanmedian(abs(holodepth.estimate_depth(image, **LENGTHS).depth - truth)) < 5e-5
 
 
+@pytest.mark.parametrize("axes", [[0], [1], [0, 1]], ids=["rows", "columns", "checkerboard"])
+def test_a_double_phase_image_gives_back_the_field_that_it_encodes(axes):
+    field = propagate(0.7 - 0.4 * ndimage.gaussian_filter(bars(), 2), -2e-3)
+    sign = (-1.0) ** np.indices(field.shape)[axes].sum(0)
+    phase = np.angle(field) + sign * np.arccos(abs(field))
+    found = prepare(phase, Description(**SAMPLING, kind="double-phase"), None).hologram.field[0]
+    assert np.std(found - field) < 0.1 * np.std(field)
+    assert abs(found.mean() - field.mean()) < 1e-3
+
+
 @pytest.mark.parametrize(("near", "far"), [(0.7e-3, 1.8e-3), (-2e-3, -9e-3), (-1e-3, 2e-3)])
 def test_the_interval_is_found_and_reported(near, far, caplog):
     field, truth = two_cards((256, 320), near, far)

@@ -10,7 +10,7 @@ from holodepth.errors import InputError
 from holodepth.optics import Optics, Planes
 from holodepth.units import parse_lengths
 
-KINDS = ("complex", "phase", "inline", "off-axis")
+KINDS = ("complex", "phase", "double-phase", "inline", "off-axis")
 DEFAULT_PLANES = 256
 
 Length = float | str  # metres, or text with a unit

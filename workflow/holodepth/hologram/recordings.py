@@ -84,6 +84,17 @@ def _divided(field: np.ndarray, background: np.ndarray) -> np.ndarray:
     return np.where(lit, field / np.where(lit, background, 1), 1)
 
 
+def _phasors(image: np.ndarray) -> np.ndarray:
+    return np.exp(1j * (np.angle(image) if image.dtype.kind == "c" else radians(image)))
+
+
+def _double_phase(image: np.ndarray) -> np.ndarray:
+    """Neighbours' phases lie either side of the field's, so their mean restores its amplitude."""
+    from scipy.ndimage import correlate
+
+    return correlate(_phasors(image), np.outer([1, 2, 1], [1, 2, 1]) / 16, mode="mirror")
+
+
 def _off_axis(image: np.ndarray, background: np.ndarray | None) -> list[np.ndarray]:
     from holodepth.hologram.sideband import demodulate, find_sideband
 
@@ -98,10 +109,9 @@ def _field(image: np.ndarray, kind: str, background: np.ndarray | None) -> np.nd
     if kind == "complex":
         fields = images
     elif kind == "phase":
-        fields = [
-            np.exp(1j * (np.angle(one) if one.dtype.kind == "c" else radians(one)))
-            for one in images
-        ]
+        fields = list(map(_phasors, images))
+    elif kind == "double-phase":
+        fields = list(map(_double_phase, images))
     elif image.dtype.kind == "c":
         raise InputError(f"is complex, but an {kind} hologram is a camera's image")
     elif kind == "inline":  # a camera records intensity; below zero, a background was subtracted

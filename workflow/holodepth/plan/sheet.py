@@ -79,7 +79,7 @@ def _value(column: str, unit: str, text: str, folder: Path) -> Any:
             raise InputError(f"{column}: {text!r} is not a plain number")
         number = float(text.replace(",", "."))
         return int(number) if column == "planes" else number
-    return re.sub(r"off.?axis", "off-axis", text.lower()) if column == "kind" else text
+    return re.sub(r"^(off|double)[\W_]?", r"\1-", text.lower()) if column == "kind" else text
 
 
 def _row(cells: list[str], columns: list[tuple[str, str]], folder: Path) -> Row:
