@@ -17,9 +17,10 @@ OPTICS, PLANES = Optics((532e-9,), (6e-6, 6e-6)), Planes(49e-6, 12.3e-3, 256)
 REPEAT_WITHIN = 25.0  # seconds: a shorter case runs again, up to three times, and its best counts
 
 
-def _peer(name: str, field: np.ndarray, folder: Path) -> Callable[[], Any]:
+def _peer(name: str, folder: Path) -> Callable[[], Any]:
     from benchmarks import peers
 
+    field = np.load(folder / "hologram.npy")
     distances, cores, split = (
         PLANES.distance(np.arange(PLANES.count)),
         thread_count(),
@@ -35,16 +36,13 @@ def _peer(name: str, field: np.ndarray, folder: Path) -> Callable[[], Any]:
     return lambda: peers.volume(planes, field, distances, cores, split)
 
 
-def _ours(name: str, field: np.ndarray, folder: Path, device: str) -> Callable[[], Any]:
+def _ours(stage: str, options: dict[str, str], folder: Path, device: str) -> Callable[[], Any]:
     from holodepth.focus.maps import focus_maps
     from holodepth.volume.reconstruction import Reconstruction
 
-    stage, *options = name.split()
-    sizes = dict(option.split("=") for option in options)
-    side, planes = (
-        int(sizes.get("side", 1024)),
-        Planes(PLANES.z_min, PLANES.z_max, int(sizes.get("planes", 256))),
-    )
+    field = np.load(folder / f"{options.get('scene', 'hologram')}.npy")
+    side = int(options.get("side", len(field)))
+    planes = Planes(PLANES.z_min, PLANES.z_max, int(options.get("planes", PLANES.count)))
     if side != len(field):
         field = np.tile(field, (-(-side // len(field)),) * 2)[:side, :side].copy()
     hologram = Hologram(on_device(field[None], device), OPTICS)
@@ -69,21 +67,18 @@ def _ours(name: str, field: np.ndarray, folder: Path, device: str) -> Callable[[
         [found[measure, patch][2] for patch in PAPER_PATCHES for measure in PAPER_MEASURES],
     )
     maps = [one for kinds in found.values() for one in kinds[:2]]
-    settings, fused = dip_settings(sizes["preset"]), folder / f"{sizes['preset']}.npy"
+    settings, fused = dip_settings(options["preset"]), folder / f"{options['preset']}.npy"
     return lambda: np.save(fused, fuse(maps, planes.count, settings, device))
 
 
 def main(name: str, folder: Path, device: str) -> None:
-    field = np.load(folder / "hologram.npy")
-    work = (
-        _peer(name, field, folder)
-        if name.startswith("peer")
-        else _ours(name, field, folder, device)
-    )
+    stage, *words = name.split()
+    options = dict(word.split("=") for word in words if "=" in word)
+    work = _peer(name, folder) if stage == "peer" else _ours(stage, options, folder, device)
     if device != "cpu" and "paper" not in name:
         work()  # compiles, and loads the GPU's libraries
     times: list[float] = []
-    least = 2 if "side=" in name or "planes=" in name else 1  # sizes compare like call with like
+    least = int(options.get("calls", 1))
     while len(times) < least or (len(times) < 3 and sum(times) < REPEAT_WITHIN):
         start = time.perf_counter()
         work()

@@ -67,6 +67,17 @@ def _header(*ratios: str) -> None:
     )
 
 
+def _wires(count: int, side: int) -> np.ndarray:
+    """The depth of straight ones, a pixel wide."""
+    from skimage import draw
+
+    rng, depth = np.random.default_rng(1), np.full((side, side), np.nan)
+    for _ in range(count):
+        y, x = draw.line(*rng.integers(side, size=4))
+        depth[y, x] = PLANES.distance(np.linspace(*rng.uniform(5, 250, 2), len(y)))
+    return depth
+
+
 def prepare(folder: Path) -> None:
     """In a process of its own: a child's peak memory is never less than its parent's."""
     from holodepth.hologram.layers import simulate
@@ -78,6 +89,9 @@ def prepare(folder: Path) -> None:
     np.save(folder / "truth.npy", PLANES.index(truth))
     np.save(folder / "hologram.npy", field)
     np.save(folder / "small.npy", field[384:640, 384:640])
+    depth = _wires(25, 1024)
+    wires, _ = simulate(np.isfinite(depth)[None].astype(np.float32), depth, OPTICS, 96)
+    np.save(folder / "wires.npy", wires.field[0])
 
 
 def against_peers(folder: Path) -> None:
@@ -99,6 +113,7 @@ def against_peers(folder: Path) -> None:
     compared("48 maps and auto-switch", _case("maps", folder), chain)
     compared("`dip` fast, from the maps", _case("dip preset=fast", folder), chain)
     compared("`learned`", _case("learned", folder), chain)
+    compared("`learned`, on 25 wires", _case("learned scene=wires", folder), chain)
     compared("`learned`, without bfloat16", _case("learned", folder, env=WITHOUT_BFLOAT16), chain)
     for method in ("median", "learned"):
         command = [
@@ -130,9 +145,9 @@ def against_peers(folder: Path) -> None:
 def scaling(folder: Path) -> None:
     _header("against 1024² × 256", "the same, of first calls")
     for stage in ("maps", "learned"):
-        usual = _case(stage, folder)
+        usual = _case(f"{stage} calls=2", folder)
         for sizes in ("side=1024", "side=256", "planes=2560", "side=3240", "side=4096"):
-            cost = usual if sizes == "side=1024" else _case(f"{stage} {sizes}", folder)
+            cost = usual if sizes == "side=1024" else _case(f"{stage} {sizes} calls=2", folder)
             ratios = cost.seconds / usual.seconds, cost.first_call / usual.first_call
             _row(f"{stage}, {sizes}", cost, *ratios)
     for method in ("median", "learned"):
