@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import PLANES, error_in_planes, hologram, propagate, speckle
+from holodepth.compute.arrays import round_up
 from holodepth.learned import WEIGHTS, estimate
 from holodepth.learned.candidates import two_modes
 from holodepth.learned.estimate import learned_depth
@@ -15,7 +16,7 @@ from holodepth.learned.networks import FILL_QUANTILES
 
 
 def any_candidates(shape, count):
-    cells = (-(-size // BLOCK) * BLOCK // CELL for size in shape)
+    cells = (round_up(size, BLOCK) // CELL for size in shape)
     return two_modes(torch.randn(count, *cells), slice(0, count), 0)
 
 

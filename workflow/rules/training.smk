@@ -192,6 +192,7 @@ use rule look_once as propose_spots with:
 
 use rule fit_refiner as fit_spotter with:
     input:
+        SCORERS,
         rules.fit_refiner.output,
         expand(SPOTS, shard=SPOTTER_SHARDS),
     output:

@@ -11,7 +11,7 @@ from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
 from holodepth.learned.model import Model
-from holodepth.learned.networks import LATER_FEATURES, Refiner, Scorer
+from holodepth.learned.networks import LATER_FEATURES, Scorer
 from holodepth.training.blurred import train_blurred_look
 from holodepth.training.filler import drafted, train_filler
 from holodepth.training.lessons import ROUNDS, Lessons
@@ -115,10 +115,9 @@ def _refiner(job: Job, checkpoint: Path) -> None:
 
 
 def _spotter(job: Job, checkpoint: Path) -> None:
-    refiner, device = Refiner(), choose_device(job.device)
-    refiner.load_state_dict(load_file(job.inputs[0]))
-    channels_last(refiner.to(device))
-    proposals = map(Proposal._make, _read_rows(job.inputs[1:]))
+    weights, device = _weights(job), choose_device(job.device)
+    refiner = _model(weights).refiner.to(device)
+    proposals = map(Proposal._make, _read_rows(job.inputs[len(weights) :]))
     spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
     _save(spotter.state_dict(), job.outputs[0])
 

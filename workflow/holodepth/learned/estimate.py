@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from holodepth.compute.arrays import pad_to_multiples
+from holodepth.compute.arrays import pad_to_multiples, to_numpy
 from holodepth.compute.device import mixed_precision
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
@@ -115,12 +115,14 @@ def learned_depth(
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
     looks = Looks(forward, searched, padding, hologram.rms)
     volume, (settled, candidates) = looks.volume, found_in(looks, model)
-    index, confidence, amplitude = settled.cpu().numpy()
-    if not looks.detail.blurred:  # there, empty space looks like a wall, and would swallow wires
+    if looks.detail.blurred:  # empty space looks like a wall, which would swallow wires
+        index, confidence = to_numpy(settled[:2])
+    else:
         found = filled(model.filler, settled, candidates, volume.planes.count)
         index, confidence = with_sources(looks, found, settled[2])
     unbounded = sign * volume.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
-    image = amplitude * hologram.rms if len(hologram.field) == 1 else all_in_focus(volume, index)
+    grey = len(hologram.field) == 1
+    image = to_numpy(settled[2] * hologram.rms) if grey else all_in_focus(volume, index)
     return DepthMap(depth, confidence, image, planes)
