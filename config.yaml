@@ -77,8 +77,8 @@ training:
   blurred_final_steps: 4900 # its second round, on new scenes alone
   refiner_shards: 6
   refiner_steps: 7000
-  spotter_lessons: 2000 # on new scenes, half of them sparse
-  spotter_steps: 3000
+  spotter_lessons: 2500 # on new scenes, half of them sparse
+  spotter_steps: 14000
   filler_lessons: 6200 # on new scenes, most of them with few shapes and deep shadows
   filler_steps: 7000
 

@@ -23,12 +23,14 @@ class Recipe:
     """Lengths are in metres. Every other scene has a backdrop, unless `backdrop` says."""
 
     backdrop: bool | None = None
-    kept: Literal["all", "points", "lines", "lattice"] = "all"
+    kept: Literal["all", "points", "soft points", "lines", "lattice"] = "all"
     phase: Literal["random", "partly smooth", "smooth"] = "random"
     occlusion: bool = True
     paraxial: bool = False
     fineness: int = 1  # scatterers along a pixel's side
-    recording: Literal["exact", "8-bit", "noisy", "band-limited", "cropped", "phase-only"] = "exact"
+    recording: Literal[
+        "exact", "8-bit", "noisy", "band-limited", "cropped", "phase-only", "lit", "amplitude"
+    ] = "exact"
     shape: tuple[int, int] = (384, 384)
     wavelength: float = 532e-9
     pitch: float = 6e-6
@@ -65,6 +67,12 @@ HARDER = {
     "smooth and noisy": Recipe(phase="smooth", recording="noisy"),
     "smooth and phase-only": Recipe(phase="smooth", recording="phase-only"),
 }
+UNUSUAL = {
+    "soft points": Recipe(kept="soft points", occlusion=False),
+    "soft points, smooth": Recipe(kept="soft points", occlusion=False, phase="smooth"),
+    "beside a plane wave": Recipe(recording="lit"),
+    "amplitude alone, 8-bit": Recipe(recording="amplitude"),
+}
 
 
 def _photograph(rng: Generator, shape: tuple[int, int]) -> np.ndarray:
@@ -98,6 +106,11 @@ def _scene(rng: Generator, recipe: Recipe, backdrop: bool) -> tuple[np.ndarray, 
     amplitude = rng.uniform(0.5, 1, shape)
     if recipe.kept == "points":
         depth = np.where(rng.random(shape) < 0.003, rng.random(shape), np.inf)
+    elif recipe.kept == "soft points":
+        y, x = np.indices(shape)
+        for row, column in rng.integers(shape, size=(50, 2)):
+            point = np.exp(-((y - row) ** 2 + (x - column) ** 2) / 3)
+            amplitude[point > 0.1], depth[point > 0.1] = point[point > 0.1], rng.random()
     elif recipe.kept == "lines":
         for _ in range(12):
             pixels = draw.line(*rng.integers(shape), *rng.integers(shape))
@@ -142,11 +155,15 @@ def _recorded(rng: Generator, recording: str, field: np.ndarray) -> np.ndarray:
             return ifft2(fft2(field) * (np.hypot(*np.ix_(*map(fftfreq, field.shape))) < 0.25))
         case "phase-only":
             return np.exp(1j * np.angle(field))
+        case "lit":
+            return field + 2 * field.std()
+        case "amplitude":  # read as an inline hologram is
+            return np.sqrt(np.round((field.real - field.real.min()) / np.ptp(field.real) * 255))
     return field
 
 
 def _example(family: str, number: int) -> Scene:
-    rng, recipe = np.random.default_rng([SEED, number]), (USUAL | HARDER)[family]
+    rng, recipe = np.random.default_rng([SEED, number]), (USUAL | HARDER | UNUSUAL)[family]
     backdrop = number % 2 == 1 if recipe.backdrop is None else recipe.backdrop
     amplitude, depth = _scene(rng, recipe, backdrop)
     field = _recorded(rng, recipe.recording, _field(rng, recipe, amplitude, depth))
@@ -159,5 +176,5 @@ def _example(family: str, number: int) -> Scene:
 
 
 def main() -> None:
-    for families in (USUAL, HARDER):
+    for families in (USUAL, HARDER, UNUSUAL):
         tabulate(families, _example, SCENES)

@@ -86,6 +86,17 @@ def test_what_is_seen_outweighs_the_place_in_the_range(amplitude, plane):
     assert error(amplitude, plane) < 8
 
 
+def test_soft_points_are_not_taken_for_blurred_speckle():
+    (y, x), planes = np.mgrid[:256, :256], Planes(0, 120 * FOCUS, 121)
+    field, truth = np.zeros(y.shape, complex), np.full(y.shape, np.nan)
+    for row, column, plane in np.random.default_rng(5).integers(10, (246, 246, 115), (5, 3)):
+        point = np.exp(-((y - row) ** 2 + (x - column) ** 2) / 3)
+        field += propagate(point, -plane * FOCUS)
+        truth[point > 0.1] = plane
+    assert is_blurred(hologram(field), planes)
+    assert np.nanmean(abs(planes.index(learned_depth(hologram(field), planes).depth) - truth)) < 2
+
+
 def test_a_guess_gets_less_confidence_than_a_sighting():
     assert learned_depth(hologram(speckle((SIDE, SIDE))), FAR).confidence.mean() < 0.3
     assert learned_depth(far_wall(TILES, 50, 0), FAR).confidence.mean() > 0.6

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from holodepth.compute.arrays import to_numpy
+from holodepth.learned.zero_order import has_zero_order
 from holodepth.optics import Hologram
 from holodepth.propagation.grid import fft2
 
@@ -21,6 +22,7 @@ class Detail(NamedTuple):
     aperture: float
     kurtosis: float  # of the spectrum: 1.8 if it is flat up to a limit, 3 if it is Gaussian
     sharpest: float  # the depth of focus that the pixels allow
+    zero_order: bool
 
     @classmethod
     def of(cls, hologram: Hologram, distance: float) -> "Detail":
@@ -37,6 +39,7 @@ class Detail(NamedTuple):
             min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30),
             2 * fourth * float(power.sum()) / second**2,
             hologram.optics.depth_of_focus,
+            has_zero_order(power),
         )
 
     @property

@@ -100,8 +100,8 @@ def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Plane
 def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
     """The distance of every cell that surely has a surface in this range."""
     forward, searched, sign = _facing_forward(hologram, planes)
-    looks = Looks(forward, searched, True, hologram.rms)
     scorer = load_model(WEIGHTS, str(hologram.field.device)).scorer
+    looks = Looks(forward, searched, True, hologram.rms).cleared(scorer)
     plane, probability = (field[0] for field in looks.first(scorer))
     distances = sign * looks.planes.distance(plane[probability > SURE].double().cpu().numpy())
     return distances[(distances >= planes.z_min) & (distances <= planes.z_max)]
@@ -113,7 +113,7 @@ def learned_depth(
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
-    looks = Looks(forward, searched, padding, hologram.rms)
+    looks = Looks(forward, searched, padding, hologram.rms).cleared(model.scorer)
     volume, (settled, candidates) = looks.volume, found_in(looks, model)
     if looks.detail.blurred:  # empty space looks like a wall, which would swallow wires
         index, confidence = to_numpy(settled[:2])
@@ -123,6 +123,10 @@ def learned_depth(
     unbounded = sign * volume.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
-    grey = len(hologram.field) == 1
-    image = to_numpy(settled[2] * hologram.rms) if grey else all_in_focus(volume, index)
+    if looks.hologram is not forward:  # the image keeps its zero order
+        image = all_in_focus(Reconstruction(forward, volume.planes, padding), index)
+    elif len(hologram.field) > 1:
+        image = all_in_focus(volume, index)
+    else:
+        image = to_numpy(settled[2] * hologram.rms)
     return DepthMap(depth, confidence, image, planes)

@@ -17,7 +17,7 @@ LATER_FEATURES = FEATURES + 2  # of the second look, and of the blurred one
 CANDIDATES = 2
 REACH = 1  # planes either side of a candidate that the refiner looks at
 CELL_INPUTS = 19
-SPOT_INPUTS = 32
+SPOT_INPUTS = 38
 FILL_SCALES, FILL_QUANTILES = 5, (0.15, 0.5, 0.85)  # of the neighbours that the filler draws on
 SLAB = 16  # of the scorer's planes, whose coarser levels are convolved at once
 

@@ -49,14 +49,17 @@ def describe_spots(
     own, height, curvature, mean = peaks.flatten(1)[:, pixels]
     refined, confidence, amplitude = settled.flatten(1)[:, pixels]
 
-    def ring(reach: int) -> tuple[Tensor, Tensor]:
-        """Planes and relative heights of 8 neighbours."""
+    def neighbours(reach: int) -> Tensor:
         down, across = reach * pixels.new_tensor(_DIRECTIONS).T[..., None]
         y, x = pixels // columns + down, pixels % columns + across
-        there = y.clamp_(0, rows - 1) * columns + x.clamp_(0, columns - 1)
+        return y.clamp_(0, rows - 1) * columns + x.clamp_(0, columns - 1)
+
+    def ring(there: Tensor) -> tuple[Tensor, Tensor]:
+        """Planes and relative heights."""
         return peaks[0].take(there), (peaks[1].take(there) / height).clamp_(max=2)
 
-    rings = near, _ = ring(1), ring(2)
+    adjacent = neighbours(1)
+    rings = near, _ = ring(adjacent), ring(neighbours(2))
     # Along a line of random phase, the pixels' peaks scatter about its plane.
     shared = _weighted_median(
         torch.cat([own[None], near[0]]),
@@ -79,6 +82,11 @@ def describe_spots(
     for sure, prominence, power, settled_power in nearby:
         ratios = power / height.square() + 1e-3, settled_power / (power + 1e-6) + 1e-3
         inputs += [one.log() / 2 + 1 for one in (sure + 0.01, prominence + 0.01, *ratios)]
+    # The faint skirt of a point lies beside pixels that the refiner is sure of.
+    planes, sure, light = (image.take(adjacent) for image in settled)
+    support = sure / (1 + ((planes - options[:, None]) / SAME_PLANE).square_())
+    inputs += [*support.sum(1) / 2 - 1, sure.amax(0).logit(1e-3) / 3]
+    inputs += [(one / height + 0.02).log() + 0.5 for one in (light.amax(0), light.mean(0))]
     return options, torch.stack(inputs, 1)
 
 

@@ -12,10 +12,12 @@ from holodepth.propagation.grid import fft2, ifft2
 from holodepth.training.scenes import (
     SIZE,
     card_scene,
+    ink,
     lattice_scene,
     log_uniform,
     shadows,
     smooth_noise,
+    softened,
     solid_scene,
     sparse_scene,
 )
@@ -140,6 +142,10 @@ def make_example(rng: Generator, traits: frozenset[str]) -> Example:
         amplitude = amplitude * rng.rayleigh(0.7, amplitude.shape)
     if "shadowed" in traits:
         amplitude = amplitude * shadows(rng)
+    if "inked" in traits and (inked := amplitude * ink(rng)).any():
+        amplitude = inked
+    if "soft" in traits:
+        amplitude, depth = softened(rng, amplitude, depth)
 
     pitch = WAVELENGTH * log_uniform(rng, 2.5, 30)
     colours = (1.2, 1.0, 0.88) if "colour" in traits else (1.0,)

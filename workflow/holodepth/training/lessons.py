@@ -67,7 +67,13 @@ ROUNDS = {
     ),
     # More weight lets a few pixels shake the whole fit, and edges suffer.
     "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
-    "spotter": Round(blurred=0.12, sparse=0.5, fresh=0.55),
+    "spotter": Round(
+        blurred=0.12,
+        sparse=0.55,
+        fresh=0.55,
+        making=(*WIDER_MAKING, {"inked": 0.15}),
+        sparse_making=(*SPARSE_MAKING, {"soft": 0.25}),
+    ),
     "filler": Round(
         blurred=0.1,
         sparse=0.07,

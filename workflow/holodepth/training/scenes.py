@@ -164,10 +164,25 @@ def shadows(rng: Generator) -> np.ndarray:
     return log_uniform(rng, 0.04, 0.3) ** soft
 
 
+def ink(rng: Generator) -> np.ndarray:
+    """A factor that prints a wholly black pattern, as of text, on a scene."""
+    return _pattern(rng) < rng.uniform(0, 1.2)
+
+
 def _only(
     kept: np.ndarray, amplitude: np.ndarray, depth: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     return amplitude * kept, np.where(kept, depth, np.nan)
+
+
+def softened(
+    rng: Generator, amplitude: np.ndarray, depth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """With faint skirts, as anti-aliased points and wires have."""
+    distance, (y, x) = ndimage.distance_transform_edt(np.isnan(depth), return_indices=True)
+    widths = distance / rng.uniform(0.5, 1.6)
+    faded = amplitude[y, x] * np.exp(-(widths**2) / 2)
+    return _only(widths < rng.uniform(1.5, 2.5), faded, depth[y, x])
 
 
 def lattice_scene(rng: Generator, span: float) -> tuple[np.ndarray, np.ndarray]:
