@@ -25,7 +25,7 @@ dependencies:
       - scipy==1.18.1
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
-      - tifffile==2027.1.6
+      - tifffile==2027.1.8
       - torch==2.16.0
       - tqdm==4.70.2
       - trimesh==5.3.0

@@ -61,6 +61,11 @@ def test_a_doubtful_sheet_is_refused_with_its_cause(sheet, text, named):
         Plan.checked({"samples": str(sheet(text))})
 
 
+@pytest.mark.parametrize("typed", ["Double phase", "double_phase", "DoublePhase", "double-phase"])
+def test_a_kind_of_two_words_is_read_however_they_are_joined(sheet, typed):
+    assert read_sheet(sheet(f"path,kind\nh.png,{typed}\n"))[0]["kind"] == "double-phase"
+
+
 def test_like_names_get_folders_of_their_own(sheet):
     plan = Plan.checked(
         {"samples": str(sheet("path\na b.npy\na+b.npy\na_b.npy\nx/h.npy\ny/h.npy\n...npy\n"))}

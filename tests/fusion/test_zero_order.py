@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import holodepth
 from helpers import (
     BACK_ENDS,
     LENGTHS,
     OPTICS,
+    PITCH,
     PLANES,
+    WAVELENGTH,
     error_in_planes,
     hologram,
     propagate,
@@ -61,3 +64,19 @@ def test_an_even_wall_of_partly_smooth_phase_keeps_its_own_zero_order():
 )
 def test_these_have_no_zero_order_to_take_away(field):
     assert not Detail.of(hologram(field), 0).zero_order
+
+
+def test_large_absorbers_far_away_are_read_against_the_zero_order():
+    rng, (y, x) = np.random.default_rng(0), np.mgrid[-128:384, -128:384]
+    cells = np.any([np.hypot(y - a, x - b) < 14 for a, b in rng.uniform(40, 216, (7, 2))], 0)
+    field = propagate(1 - 0.8 * ndimage.gaussian_filter(cells * 1.0, 1), -33e-3)[128:384, 128:384]
+    image = abs(field) ** 2 + rng.normal(0, 0.01, field.shape)
+    result = holodepth.estimate_depth(image, **LENGTHS | {"z_min": 25e-3, "z_max": 45e-3})
+    assert abs(result.depth - 33e-3)[cells[128:384, 128:384]].mean() < 0.3e-3
+
+
+def test_the_range_is_found_beside_a_plane_wave():
+    field, truth = two_cards((192, 256), 2e-3, 3e-3)
+    result = holodepth.estimate_depth(field + 3, wavelength=WAVELENGTH, pitch=PITCH)
+    assert result.planes.z_max - result.planes.z_min < 4e-3
+    assert error_in_planes(result.depth, truth) < 0.5

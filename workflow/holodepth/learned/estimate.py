@@ -18,10 +18,11 @@ from holodepth.learned.evidence import BLOCK, CELL
 from holodepth.learned.fill import filled
 from holodepth.learned.looks import Looks
 from holodepth.learned.model import Model, load_model
-from holodepth.learned.networks import REACH, Refiner
+from holodepth.learned.networks import REACH, Refiner, Scorer
 from holodepth.learned.sources import with_sources
 from holodepth.learned.spots import with_spots
 from holodepth.learned.tiles import in_tiles, scaled
+from holodepth.learned.zero_order import dark_field, is_clearer
 from holodepth.optics import DepthMap, Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 from holodepth.volume.sampling import all_in_focus, amplitudes_at
@@ -96,15 +97,39 @@ def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Plane
     return mirrored, Planes(-planes.z_max, -planes.z_min, planes.count), -1
 
 
+def _clearest(
+    hologram: Hologram, planes: Planes, padding: bool, model: Model
+) -> tuple[Looks, Tensor, Candidates]:
+    """What is found in the hologram, or else without its zero order."""
+    looks = Looks(hologram, planes, padding, hologram.rms)
+    settled, candidates = found_in(looks, model)
+    if not looks.detail.zero_order:
+        return looks, settled, candidates
+    dark = dark_field(hologram)
+    looks = Looks(dark, planes, padding, dark.rms)  # the first one's memory is needed
+    found = found_in(looks, model)
+    if is_clearer(found[0][1], than=settled[1]):
+        return looks, *found
+    return Looks(hologram, planes, padding, hologram.rms), settled, candidates
+
+
+def _sure_distances(looks: Looks, scorer: Scorer) -> np.ndarray:
+    plane, probability = (field[0] for field in looks.first(scorer))
+    distances = looks.planes.distance(plane[probability > SURE].double().cpu().numpy())
+    return distances[(distances >= looks.wanted.z_min) & (distances <= looks.wanted.z_max)]
+
+
 @torch.inference_mode()
 def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
     """The distance of every cell that surely has a surface in this range."""
     forward, searched, sign = _facing_forward(hologram, planes)
     scorer = load_model(WEIGHTS, str(hologram.field.device)).scorer
-    looks = Looks(forward, searched, True, hologram.rms).cleared(scorer)
-    plane, probability = (field[0] for field in looks.first(scorer))
-    distances = sign * looks.planes.distance(plane[probability > SURE].double().cpu().numpy())
-    return distances[(distances >= planes.z_min) & (distances <= planes.z_max)]
+    looks = Looks(forward, searched, True, hologram.rms)
+    found = [_sure_distances(looks, scorer)]
+    if looks.detail.zero_order:
+        dark = dark_field(forward)
+        found.append(_sure_distances(Looks(dark, searched, True, dark.rms), scorer))
+    return sign * max(found, key=len)
 
 
 @torch.inference_mode()
@@ -113,8 +138,8 @@ def learned_depth(
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
-    looks = Looks(forward, searched, padding, hologram.rms).cleared(model.scorer)
-    volume, (settled, candidates) = looks.volume, found_in(looks, model)
+    looks, settled, candidates = _clearest(forward, searched, padding, model)
+    volume = looks.volume
     if looks.detail.blurred:  # empty space looks like a wall, which would swallow wires
         index, confidence = to_numpy(settled[:2])
     else:

@@ -14,7 +14,6 @@ from holodepth.learned.peaks import Watched
 from holodepth.learned.peeling import Peeled, Surfaces, second_evidence
 from holodepth.learned.planes import working_planes
 from holodepth.learned.search import Search
-from holodepth.learned.zero_order import dark_field
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 
@@ -23,7 +22,6 @@ TOLERANCE = 1e-3  # of the volume: finer than the bfloat16 that the evidence is 
 # Shares of the surfaces that the first look is sure of.
 WORTH_BLOCKING = 0.1  # with less to block, a second look only overstates
 CLEAR_ENOUGH = 0.8  # above it, the second look does better alone
-PART_OF_THE_SCENE = 0.5  # above it, a zero order is the light of an even surface
 
 # The kurtosis of the pixels' peaks, above which they are a few points. Speckle's is near 1.
 SPOTTY = 25.0
@@ -45,13 +43,6 @@ class Looks:
         self.volume = Reconstruction(hologram, self.planes, padding, TOLERANCE)
         # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
         self._spare = max(int((wanted.z_min - self.planes.z_min) / self.planes.step - 1), 0)
-
-    def cleared(self, scorer: Scorer) -> "Looks":
-        """These, or looks without a zero order that hides the scene."""
-        if not self.detail.zero_order or self.first(scorer).sure_of_over(PART_OF_THE_SCENE):
-            return self
-        dark = dark_field(self.hologram)
-        return Looks(dark, self.wanted, self.padding, dark.rms)
 
     def first(self, scorer: Scorer) -> Surfaces:
         search = Search(self.planes.count, self._spare)

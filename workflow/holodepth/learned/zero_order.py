@@ -1,11 +1,14 @@
 """Light that passed the scene by, as an inline or amplitude hologram's reference wave did.
 
-It has no depth, and its interference with the rest hides the cues that the networks know.
+Its interference hides a speckled scene or small particles. But a large, even shape shows best
+against it, so a hologram is read both with and without.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
+from torch import Tensor
 
 from holodepth.compute.arrays import beside, namespace
 from holodepth.optics import Hologram
@@ -16,6 +19,7 @@ LEAST_SHARE, MOST_SHARE = 0.05, 1 - 1e-10
 LONE = 25.0  # times the power of the frequencies NEAR it; a scene of smooth phase fills those too
 NEAR = 4
 WIDEST = 60  # pixels: slower changes are taken for uneven lighting
+CLEARER = 4.0  # times the odds
 
 
 def has_zero_order(power: np.ndarray) -> bool:
@@ -32,3 +36,10 @@ def dark_field(hologram: Hologram) -> Hologram:
     down, across = (np.exp(-((WIDEST * np.fft.fftfreq(size)) ** 2)) for size in hologram.shape)
     kept = beside(field, (1 - np.outer(down, across)).astype(np.float32))
     return replace(hologram, field=namespace(field).fft.ifft2(fft2(field) * kept, norm="forward"))
+
+
+def is_clearer(confidence: Tensor, than: Tensor) -> bool:
+    """By far, and at the surest few pixels, as a scene may be a few particles."""
+    few = math.isqrt(confidence.numel()) // 4 + 1
+    new, old = (one.flatten().topk(few).values[-1].logit() for one in (confidence, than))
+    return bool(new - old > math.log(CLEARER))
