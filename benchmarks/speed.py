@@ -74,7 +74,8 @@ def _wires(count: int, side: int) -> np.ndarray:
     rng, depth = np.random.default_rng(1), np.full((side, side), np.nan)
     for _ in range(count):
         y, x = draw.line(*rng.integers(side, size=4))
-        depth[y, x] = PLANES.distance(np.linspace(*rng.uniform(5, 250, 2), len(y)))
+        first, last = rng.uniform(5, 250, 2)
+        depth[y, x] = PLANES.distance(np.linspace(first, last, len(y)))
     return depth
 
 

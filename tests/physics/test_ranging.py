@@ -144,8 +144,8 @@ def test_the_cubes_corners(cli, within):
 
 
 def test_the_surest_pixels_of_a_recorded_inline_hologram_lie_at_its_sample(cli):
-    options = "--wavelength 630nm --pitch 1um --z-min 6mm --z-max 25mm -o inline.npz".split()
-    assert cli("depth", shared("third-party/inline_example_holo.tif"), *options).code == 0
+    options = "--wavelength 630nm --pitch 1um --z-min 6mm --z-max 25mm -o inline.npz"
+    assert cli("depth", shared("third-party/inline_example_holo.tif"), *options.split()).code == 0
     found = np.load("inline.npz")
     surest = found["confidence"] > np.quantile(found["confidence"], 0.98)
     assert np.quantile(found["depth"][surest], [0.1, 0.9]) == pytest.approx(13e-3, rel=0.02)

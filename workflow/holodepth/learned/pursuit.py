@@ -68,15 +68,16 @@ def _shine(
     place, amplitude = int(sources.plane[i] * FINE + 0.5), np.complex64(sign * sources.amplitude[i])
     first = max(place // FINE - DEPTH + 1, 0)
     start, fine = divmod((first + DEPTH) * FINE - place, FINE)
-    count = min(place // FINE + DEPTH + 1, left.shape[1]) - first
-    first, start = np.uint64(first), np.uint64(start)  # no index can then count from the end
+    # Unsigned, or Numba would check every index for counting from the end.
+    count = np.uint64(min(place // FINE + DEPTH + 1, left.shape[1]) - first)
+    plane, offset = np.uint64(first), np.uint64(start)
     for dy in range(2 * REACH + 1):
         for dx in range(2 * REACH + 1):
             j = numbers[sources.y[i] + dy, sources.x[i] + dx]
             if j >= 0:
                 down, across = abs(dy - REACH), abs(dx - REACH)
-                for k in range(np.uint64(count)):
-                    left[j, first + k] += amplitude * light[down, across, fine, start + k]
+                for k in range(count):
+                    left[j, plane + k] += amplitude * light[down, across, fine, offset + k]
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)

@@ -4,13 +4,14 @@ Points and wires have far fewer unknowns than the hologram has pixels. Once the 
 others is taken away, each one's peak lies at its own plane.
 """
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
-from holodepth.compute.arrays import Array, beside, namespace, to_numpy
+from holodepth.compute.arrays import Array, beside, is_tensor, namespace, to_numpy
 from holodepth.compute.threads import in_parallel
 from holodepth.learned.dispatch import TEAMS
 from holodepth.learned.evidence import CELL
@@ -39,6 +40,7 @@ class _Imaging:
         channel = int(powers.argmax())
         self.field = fields[channel] / (looks.rms * float(powers[channel]) ** 0.5)
         self._settings = optics, channel, planes.farthest, looks.padding
+        self._teams = 1 if is_tensor(fields) else TEAMS  # torch's modes belong to one thread
         self._pixels, carrier = Pixels.at(y, x), looks.volume.channels[channel].transfer.carrier
         wavelength = optics.wavelengths_in_medium[channel]
         self.response = response(wavelength, optics.pitch, planes.step, carrier)
@@ -50,7 +52,8 @@ class _Imaging:
     def profiles(self, field: Array) -> np.ndarray:
         """What `field` refocuses to at each source's pixel: (source, plane), less the carrier."""
         propagator = Propagator(field, *self._settings)
-        at_nodes = in_parallel(lambda z: propagator.light_at(z, self._pixels), self._nodes, TEAMS)
+        light_at = functools.partial(propagator.light_at, pixels=self._pixels)
+        at_nodes = in_parallel(light_at, self._nodes, self._teams)
         return to_numpy(namespace(field).stack(at_nodes)).T @ self._weights.T
 
     def hologram(self, sources: Sources) -> Array:
@@ -62,7 +65,7 @@ class _Imaging:
                 propagator.add(distance, self._pixels, light)
             return propagator.field_at(0.0)
 
-        return sum(in_parallel(part, [slice(i, None, TEAMS) for i in range(TEAMS)]))
+        return sum(in_parallel(part, [slice(i, None, self._teams) for i in range(self._teams)]))
 
 
 def _rounds(looks: Looks, sources: Sources, confidence: np.ndarray) -> Iterator[float]:
