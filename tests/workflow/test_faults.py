@@ -20,7 +20,7 @@ TWO_VIEWS = {"scenes": {"views": 2}, "jobs": {"fan_out": "measure"}}
 @pytest.fixture(scope="session")  # a worker may come back to this module
 def expected(tmp_path_factory):
     folder = configure(tmp_path_factory.mktemp("undisturbed"), **TWO_VIEWS)
-    run_workflow(folder)
+    run_workflow(folder, "tables")
     return (folder / "results/metrics.csv").read_text()
 
 
@@ -93,9 +93,10 @@ def test_a_full_disk_fails_cleanly_and_the_same_command_then_finishes(expected, 
     if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("mounting a small disk needs root")
     try:
-        assert "No space left" in run_workflow(configure(tmp_path, **TWO_VIEWS), succeeds=False)
+        configure(tmp_path, **TWO_VIEWS)
+        assert "No space left" in run_workflow(tmp_path, "tables", succeeds=False)
         subprocess.run(["mount", "-o", "remount,size=200m", tmp_path], check=True)
-        run_workflow(tmp_path)
+        run_workflow(tmp_path, "tables")
         assert (tmp_path / "results/metrics.csv").read_text() == expected
     finally:
         subprocess.run(["umount", "--lazy", tmp_path], check=True)

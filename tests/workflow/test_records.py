@@ -84,7 +84,7 @@ def test_records_of_other_settings_are_neither_tabulated_nor_kept(clone):
         "run with other settings"
     }
     assert "0 of 2" in (clone / "results/table1.md").read_text()
-    run_workflow(clone)
+    run_workflow(clone, "tables")
     (path,) = clone.glob("results/records/Table-000.*")
     assert json.loads(path.read_text())["settings"]["focus"]["planes"] == 25
     assert "2 of 2" in (clone / "results/table1.md").read_text()

@@ -42,11 +42,11 @@ def through_slurm(folder, options="", meanwhile=":"):
 def test_the_demo_gives_the_same_errors_through_sbatch_even_if_a_job_is_cancelled(tmp_path):
     local, cluster, demo = tmp_path / "local", tmp_path / "cluster", ROOT / "workflow/demo.yaml"
     local.mkdir()
-    run_workflow(local, "--configfile", demo)
+    options = ["--configfile", str(demo), "--config", "scenes={categories: [Table, Cars]}"]
+    run_workflow(local, "tables", *options)
     assert main(["init", str(cluster)]) == 0
     running = "squeue --noheader --states running --format %i"
     cancel = f"until {running} | grep -q .; do sleep 0.2; done; scancel $({running} | head -1)"
-    options = ["--configfile", str(demo), "--config", "scenes={categories: [Table, Cars]}"]
     jobs = through_slurm(cluster, shlex.join(options), cancel)
     every, found = (
         (folder / "demo/results/metrics.csv").read_text().splitlines()[1:]

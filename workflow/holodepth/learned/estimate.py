@@ -101,16 +101,16 @@ def _clearest(
     hologram: Hologram, planes: Planes, padding: bool, model: Model
 ) -> tuple[Looks, Tensor, Candidates]:
     """What is found in the hologram, or else without its zero order."""
-    looks = Looks(hologram, planes, padding, hologram.rms)
+    looks = Looks(hologram, planes, padding)
     settled, candidates = found_in(looks, model)
     if not looks.detail.zero_order:
         return looks, settled, candidates
     dark = dark_field(hologram)
-    looks = Looks(dark, planes, padding, dark.rms)  # the first one's memory is needed
+    looks = Looks(dark, planes, padding)  # the first one's memory is needed
     found = found_in(looks, model)
     if is_clearer(found[0][1], than=settled[1]):
         return looks, *found
-    return Looks(hologram, planes, padding, hologram.rms), settled, candidates
+    return Looks(hologram, planes, padding), settled, candidates
 
 
 def _sure_distances(looks: Looks, scorer: Scorer) -> np.ndarray:
@@ -124,11 +124,11 @@ def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
     """The distance of every cell that surely has a surface in this range."""
     forward, searched, sign = _facing_forward(hologram, planes)
     scorer = load_model(WEIGHTS, str(hologram.field.device)).scorer
-    looks = Looks(forward, searched, True, hologram.rms)
+    looks = Looks(forward, searched, True)
     found = [_sure_distances(looks, scorer)]
     if looks.detail.zero_order:
         dark = dark_field(forward)
-        found.append(_sure_distances(Looks(dark, searched, True, dark.rms), scorer))
+        found.append(_sure_distances(Looks(dark, searched, True), scorer))
     return sign * max(found, key=len)
 
 

@@ -34,10 +34,11 @@ def _is_spotty(heights: Tensor) -> bool:
 
 
 class Looks:
-    """At a hologram over the `wanted` range. Amplitudes are measured against `rms`."""
+    """At a hologram over the `wanted` range. Amplitudes are measured against `gain` × its rms."""
 
-    def __init__(self, hologram: Hologram, wanted: Planes, padding: bool, rms: float) -> None:
-        self.hologram, self.wanted, self.padding, self.rms = hologram, wanted, padding, rms
+    def __init__(self, hologram: Hologram, wanted: Planes, padding: bool, gain: float = 1) -> None:
+        self.hologram, self.wanted, self.padding = hologram, wanted, padding
+        self.rms = gain * hologram.rms
         self.detail = Detail.of(hologram, wanted.middle)
         self.planes = working_planes(wanted, self.detail.focal_depth)
         self.volume = Reconstruction(hologram, self.planes, padding, TOLERANCE)

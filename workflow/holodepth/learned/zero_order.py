@@ -24,7 +24,7 @@ CLEARER = 4.0  # times the odds
 
 def has_zero_order(power: np.ndarray) -> bool:
     """Of a hologram with this power spectrum."""
-    near = np.ix_(*(abs(np.fft.fftfreq(size, 1 / size)) <= NEAR for size in power.shape))
+    near = np.ix_(*(abs(np.fft.fftfreq(size) * size) < NEAR + 0.5 for size in power.shape))
     zero, total = power[0, 0], power.sum()
     lone = zero > LONE * (power[near].sum() - zero)
     return bool(lone and LEAST_SHARE * total < zero < MOST_SHARE * total)

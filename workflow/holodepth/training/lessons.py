@@ -145,8 +145,7 @@ def searched_range(rng: Generator, drawn: Example) -> Planes:
 
 def looks_at(rng: Generator, drawn: Example) -> Looks:
     wanted, padding = searched_range(rng, drawn), not drawn.repeats or rng.random() < 0.1
-    rms = drawn.hologram.rms * float(np.exp(rng.normal(0, 0.4)))
-    return Looks(drawn.hologram, wanted, padding, rms)
+    return Looks(drawn.hologram, wanted, padding, gain=float(np.exp(rng.normal(0, 0.4))))
 
 
 def scarcity(truth: Tensor) -> float:
