@@ -19,9 +19,11 @@ from holodepth.learned.fill import filled
 from holodepth.learned.looks import Looks
 from holodepth.learned.model import Model, load_model
 from holodepth.learned.networks import REACH, Refiner, Scorer
+from holodepth.learned.particles import find_particles, with_particles
 from holodepth.learned.sources import with_sources
 from holodepth.learned.spots import with_spots
 from holodepth.learned.tiles import in_tiles, scaled
+from holodepth.learned.vignettes import Vignettes
 from holodepth.learned.zero_order import dark_field, is_clearer
 from holodepth.optics import DepthMap, Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
@@ -99,18 +101,18 @@ def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Plane
 
 def _clearest(
     hologram: Hologram, planes: Planes, padding: bool, model: Model
-) -> tuple[Looks, Tensor, Candidates]:
-    """What is found in the hologram, or else without its zero order."""
+) -> tuple[Looks, Tensor, Candidates, Vignettes | None]:
+    """What is found in the hologram, or else without its zero order; last, any particles."""
     looks = Looks(hologram, planes, padding)
     settled, candidates = found_in(looks, model)
     if not looks.detail.zero_order:
-        return looks, settled, candidates
-    dark = dark_field(hologram)
-    looks = Looks(dark, planes, padding)  # the first one's memory is needed
-    found = found_in(looks, model)
-    if is_clearer(found[0][1], than=settled[1]):
-        return looks, *found
-    return Looks(hologram, planes, padding), settled, candidates
+        return looks, settled, candidates, find_particles(looks, settled)
+    looks = Looks(dark_field(hologram), planes, padding)  # the first one's memory is needed
+    in_the_dark, its_candidates = found_in(looks, model)
+    particles = find_particles(looks, in_the_dark)
+    if particles is not None or is_clearer(in_the_dark[1], than=settled[1]):
+        return looks, in_the_dark, its_candidates, particles
+    return Looks(hologram, planes, padding), settled, candidates, None
 
 
 def _sure_distances(looks: Looks, scorer: Scorer) -> np.ndarray:
@@ -138,9 +140,11 @@ def learned_depth(
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
-    looks, settled, candidates = _clearest(forward, searched, padding, model)
+    looks, settled, candidates, particles = _clearest(forward, searched, padding, model)
     volume = looks.volume
-    if looks.detail.blurred:  # empty space looks like a wall, which would swallow wires
+    if particles is not None:
+        index, confidence = with_particles(settled, particles)
+    elif looks.detail.blurred:  # empty space looks like a wall, which would swallow wires
         index, confidence = to_numpy(settled[:2])
     else:
         found = filled(model.filler, settled, candidates, volume.planes.count)
@@ -150,7 +154,7 @@ def learned_depth(
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
     if looks.hologram is not forward:  # the image keeps its zero order
         image = all_in_focus(Reconstruction(forward, volume.planes, padding), index)
-    elif len(hologram.field) > 1:
+    elif len(hologram.field) > 1 or particles is not None:
         image = all_in_focus(volume, index)
     else:
         image = to_numpy(settled[2] * hologram.rms)

@@ -1,5 +1,6 @@
 """Each pixel's brightest plane: where a lone point or a thin line is, however crowded its cell."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -95,3 +96,9 @@ class Watched:
         curvature = (2 * peak - before - after).clamp_(min=np.finfo(np.float32).tiny)
         plane = count - 1 - since + ((after - before) / (2 * curvature)).clamp_(-0.5, 0.5)
         return torch.stack([plane, peak / rms, curvature / rms, total / (count * rms)])
+
+
+def peaks_of(volume: Volume) -> Tensor:
+    watched = Watched(volume)
+    deque(watched, 0)
+    return watched.peaks(1.0)

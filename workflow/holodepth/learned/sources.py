@@ -17,6 +17,7 @@ from holodepth.learned.dispatch import TEAMS
 from holodepth.learned.evidence import CELL
 from holodepth.learned.looks import Looks
 from holodepth.learned.pursuit import REACH, Sources, response, spread, sweep
+from holodepth.learned.target import TOLERANCE, Target, mean_power
 from holodepth.propagation import Pixels, Propagator
 from holodepth.volume.sampling import MAX_NODES
 
@@ -24,7 +25,6 @@ POSSIBLE = 0.02  # the confidence from which a pixel may hold a source
 # In a sparse scene those pixels are few, hold much of the light, and leave their cells part empty.
 MOST_COVER, LEAST_LIGHT, MOST_SOLID = 0.2, 0.3, 0.62
 MOST_VALUES = 1 << 24  # those pixels × planes
-TOLERANCE = 0.1  # of the fields between nodes
 ROUNDS, SWEEPS = 5, 2
 STALLED, EXPLAINED = 0.9, 0.001  # the power left: of that a round before, and of the hologram's
 TILE = 64  # pixels, whose sources take their turns together and so stay in the cache
@@ -32,17 +32,14 @@ SIGNIFICANT = 6.0  # times the amplitude left
 
 
 class _Imaging:
-    """Between a hologram's brightest channel, at unit power, and sources at some pixels."""
+    """Between fields like the target's, and sources at some pixels."""
 
-    def __init__(self, looks: Looks, y: np.ndarray, x: np.ndarray) -> None:
-        fields, optics, planes = looks.hologram.field, looks.hologram.optics, looks.planes
-        powers = to_numpy((abs(fields / looks.rms) ** 2).mean((1, 2)))
-        channel = int(powers.argmax())
-        self.field = fields[channel] / (looks.rms * float(powers[channel]) ** 0.5)
-        self._settings = optics, channel, planes.farthest, looks.padding
-        self._teams = 1 if is_tensor(fields) else TEAMS  # torch's modes belong to one thread
-        self._pixels, carrier = Pixels.at(y, x), looks.volume.channels[channel].transfer.carrier
-        wavelength = optics.wavelengths_in_medium[channel]
+    def __init__(self, looks: Looks, target: Target, y: np.ndarray, x: np.ndarray) -> None:
+        self.field, optics, planes = target.field, target.optics, looks.planes
+        self._settings = optics, 0, planes.farthest, looks.padding
+        self._teams = 1 if is_tensor(self.field) else TEAMS  # torch's modes belong to one thread
+        self._pixels, (wavelength,) = Pixels.at(y, x), optics.wavelengths_in_medium
+        carrier = looks.volume.channels[target.channel].transfer.carrier
         self.response = response(wavelength, optics.pitch, planes.step, carrier)
         runs = looks.volume.runs(MAX_NODES, TOLERANCE)
         self._nodes = np.concatenate([run.distances for run in runs])
@@ -70,10 +67,11 @@ class _Imaging:
 
 def _rounds(looks: Looks, sources: Sources, confidence: np.ndarray) -> Iterator[float]:
     """Each improves `sources`, and gives the share of the hologram's power that they leave."""
-    imaging, (y, x, *_) = _Imaging(looks, sources.y, sources.x), sources
+    target, (y, x, *_) = Target(looks.hologram), sources
+    imaging = _Imaging(looks, target, y, x)
     numbers = np.full(np.add(looks.hologram.shape, 2 * REACH), -1, np.int32)
     numbers[y + REACH, x + REACH] = np.arange(len(y))
-    left, power = imaging.profiles(imaging.field), 1.0
+    left, power = imaging.profiles(target.field), 1.0
     # A doubtful pixel needs more light to hold a source, and a sure one more to leave its plane.
     faintest = 2.6 * np.median(abs(left[:, ::4]), 1) / confidence**0.25
     trust = 0.2 + 0.7 * confidence / (1.02 - confidence)
@@ -81,8 +79,8 @@ def _rounds(looks: Looks, sources: Sources, confidence: np.ndarray) -> Iterator[
         stiffness = 2 * power**0.5 * trust * np.mean(abs(left[:, ::2]) ** 2, 1)
         for _ in range(SWEEPS):
             sweep(sources, stiffness, faintest * power**0.4, numbers, imaging.response, left)
-        rest = imaging.field - imaging.hologram(sources)
-        yield (power := float((abs(rest) ** 2).mean()))
+        rest = target.less(imaging.hologram(sources))
+        yield (power := mean_power(rest))
         left = imaging.profiles(rest)
 
 
