@@ -20,7 +20,7 @@ from holodepth.learned.looks import Looks
 from holodepth.learned.model import Model, load_model
 from holodepth.learned.networks import REACH, Refiner, Scorer
 from holodepth.learned.particles import find_particles, with_particles
-from holodepth.learned.sources import with_sources
+from holodepth.learned.sources import is_sparse, with_sources
 from holodepth.learned.spots import with_spots
 from holodepth.learned.tiles import in_tiles, scaled
 from holodepth.learned.vignettes import Vignettes
@@ -109,8 +109,9 @@ def _clearest(
         return looks, settled, candidates, find_particles(looks, settled)
     looks = Looks(dark_field(hologram), planes, padding)  # the first one's memory is needed
     in_the_dark, its_candidates = found_in(looks, model)
-    particles = find_particles(looks, in_the_dark)
-    if particles is not None or is_clearer(in_the_dark[1], than=settled[1]):
+    particles = find_particles(looks, in_the_dark, lit=hologram)
+    sparse = particles is not None or is_sparse(*in_the_dark[1:], looks.planes.count)
+    if sparse or is_clearer(in_the_dark[1], than=settled[1]):
         return looks, in_the_dark, its_candidates, particles
     return Looks(hologram, planes, padding), settled, candidates, None
 

@@ -57,8 +57,8 @@ def _seeds(plane: np.ndarray, height: np.ndarray, faintest: float) -> Vignettes:
 
 
 class _Fit:
-    def __init__(self, looks: Looks, plane: np.ndarray, amplitude: np.ndarray) -> None:
-        self._looks, self._target = looks, Target(looks.hologram)
+    def __init__(self, looks: Looks, target: Target, plane: np.ndarray, amplitude: np.ndarray) -> None:
+        self._looks, self._target = looks, target
         self._lens = Lens(self._target, looks.planes, looks.padding)
         self._faintest = FAINTEST * float(amplitude.max())
         self.particles, self.rest = _seeds(plane, amplitude, self._faintest), self._target.field
@@ -109,11 +109,11 @@ class _Fit:
         return bool(kept.any() and restless[kept].mean() > FEW)
 
 
-def find_particles(looks: Looks, settled: Tensor) -> Vignettes | None:
+def find_particles(looks: Looks, settled: Tensor, lit: Hologram | None = None) -> Vignettes | None:
     """From the networks' plane, confidence and amplitude. None, if the scene is something else."""
     if not _looks_like_particles(settled[2], looks.detail.aperture):
         return None
-    fit = _Fit(looks, *to_numpy(settled[::2]))
+    fit = _Fit(looks, Target(looks.hologram, lit), *to_numpy(settled[::2]))
     for number in range(ROUNDS):
         if not len(fit.particles.y):
             return None

@@ -84,7 +84,7 @@ def _rounds(looks: Looks, sources: Sources, confidence: np.ndarray) -> Iterator[
         left = imaging.profiles(rest)
 
 
-def _is_sparse(confidence: Tensor, amplitude: Tensor, planes: int) -> bool:
+def is_sparse(confidence: Tensor, amplitude: Tensor, planes: int) -> bool:
     possible, pixels = confidence > POSSIBLE, confidence.numel()
     if possible.count_nonzero() > min(MOST_COVER * pixels, MOST_VALUES / planes):
         return False
@@ -96,7 +96,7 @@ def _is_sparse(confidence: Tensor, amplitude: Tensor, planes: int) -> bool:
 def with_sources(looks: Looks, found: Tensor, amplitude: Tensor) -> np.ndarray:
     """`found` (plane, confidence), with the planes of the sources that outshine what is left."""
     result = found.cpu().numpy()
-    if not _is_sparse(found[1], amplitude, looks.planes.count):
+    if not is_sparse(found[1], amplitude, looks.planes.count):
         return result
     y, x = np.nonzero(result[1] > POSSIBLE)
     order = np.lexsort((-to_numpy(amplitude * found[1])[y, x], x // TILE, y // TILE))

@@ -3,28 +3,36 @@
 from dataclasses import replace
 
 from holodepth.compute.arrays import Array, to_numpy
+from holodepth.learned.zero_order import high_passed
 from holodepth.optics import Hologram
 
 ROUNDING = 1e-2
 TOLERANCE = 0.1  # of the fields between nodes, in a fit
 
 
+def mean_power(field: Array) -> float:
+    return float((abs(field) ** 2).mean())
+
+
 class Target:
-    def __init__(self, hologram: Hologram) -> None:
+    """Given `lit`, the hologram is that one's `dark_field`."""
+
+    def __init__(self, hologram: Hologram, lit: Hologram | None = None) -> None:
         fields, optics = hologram.field / hologram.rms, hologram.optics
         powers = to_numpy((abs(fields) ** 2).mean((1, 2)))
-        self.channel = int(powers.argmax())
-        self.field = fields[self.channel] / float(powers[self.channel]) ** 0.5
+        self.channel, level = int(powers.argmax()), float(powers.max()) ** 0.5
+        self.field = fields[self.channel] / level
         self.optics = replace(optics, wavelengths=(optics.wavelengths[self.channel],))
         self.has_twin = bool(abs(self.field.imag).max() < ROUNDING)
         self._phase_only = bool(abs(abs(self.field) - 1).max() < ROUNDING)
+        self._beam: Array = None
+        if lit and self.has_twin:
+            self._beam = lit.field[self.channel] / (lit.rms * hologram.rms * level) - self.field
 
     def less(self, light: Array) -> Array:
-        """What is left unexplained, if the scene sent this light to the hologram."""
+        """What is left unexplained, if the scene sent this light. A twin takes half of it."""
+        if self._beam is not None:
+            return self.field - high_passed(abs(self._beam + 2 * light))
         if self._phase_only:  # the lost amplitude is taken to be that of the light
             return self.field * abs(light) / (mean_power(light) ** 0.5 or 1) - light
         return self.field - (2 * light.real if self.has_twin else light)
-
-
-def mean_power(field: Array) -> float:
-    return float((abs(field) ** 2).mean())

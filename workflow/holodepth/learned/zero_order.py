@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from torch import Tensor
 
-from holodepth.compute.arrays import beside, namespace
+from holodepth.compute.arrays import Array, beside, namespace
 from holodepth.optics import Hologram
 from holodepth.propagation.grid import fft2
 
@@ -30,12 +30,15 @@ def has_zero_order(power: np.ndarray) -> bool:
     return bool(lone and LEAST_SHARE * total < zero < MOST_SHARE * total)
 
 
+def high_passed(field: Array) -> Array:
+    down, across = (np.exp(-((WIDEST * np.fft.fftfreq(size)) ** 2)) for size in field.shape[-2:])
+    kept = beside(field, (1 - np.outer(down, across)).astype(np.float32))
+    return namespace(field).fft.ifft2(fft2(field) * kept, norm="forward")
+
+
 def dark_field(hologram: Hologram) -> Hologram:
     """Without the zero order, so that what scattered light is bright and the rest dark."""
-    field = hologram.field / hologram.rms
-    down, across = (np.exp(-((WIDEST * np.fft.fftfreq(size)) ** 2)) for size in hologram.shape)
-    kept = beside(field, (1 - np.outer(down, across)).astype(np.float32))
-    return replace(hologram, field=namespace(field).fft.ifft2(fft2(field) * kept, norm="forward"))
+    return replace(hologram, field=high_passed(hologram.field / hologram.rms))
 
 
 def is_clearer(confidence: Tensor, than: Tensor) -> bool:
