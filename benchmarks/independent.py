@@ -3,6 +3,7 @@
 Its scenes are spheres and slanted boards that carry scikit-image's sample photographs.
 """
 
+from collections import ChainMap
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,13 +24,21 @@ class Recipe:
     """Lengths are in metres. Every other scene has a backdrop, unless `backdrop` says."""
 
     backdrop: bool | None = None
-    kept: Literal["all", "points", "soft points", "lines", "lattice"] = "all"
+    kept: Literal["all", "points", "soft points", "discs", "lines", "lattice"] = "all"
     phase: Literal["random", "partly smooth", "smooth"] = "random"
     occlusion: bool = True
     paraxial: bool = False
     fineness: int = 1  # scatterers along a pixel's side
     recording: Literal[
-        "exact", "8-bit", "noisy", "band-limited", "cropped", "phase-only", "lit", "amplitude"
+        "exact",
+        "8-bit",
+        "noisy",
+        "band-limited",
+        "cropped",
+        "phase-only",
+        "lit",
+        "amplitude",
+        "inline",
     ] = "exact"
     shape: tuple[int, int] = (384, 384)
     wavelength: float = 532e-9
@@ -73,6 +82,19 @@ UNUSUAL = {
     "beside a plane wave": Recipe(recording="lit"),
     "amplitude alone, 8-bit": Recipe(recording="amplitude"),
 }
+SPARSE = {
+    "discs": Recipe(kept="discs", occlusion=False),
+    "discs, smooth and noisy": Recipe(
+        kept="discs", occlusion=False, phase="smooth", recording="noisy"
+    ),
+    "opaque discs, inline": Recipe(
+        kept="discs", occlusion=False, phase="smooth", recording="inline"
+    ),
+    "lines, shallow": Recipe(kept="lines", occlusion=False, near=2e-3, far=3.5e-3),
+    "lines, amplitude alone": Recipe(kept="lines", occlusion=False, recording="amplitude"),
+    "lines, band-limited": Recipe(kept="lines", occlusion=False, recording="band-limited"),
+}
+TABLES = USUAL, HARDER, UNUSUAL, SPARSE
 
 
 def _photograph(rng: Generator, shape: tuple[int, int]) -> np.ndarray:
@@ -111,6 +133,10 @@ def _scene(rng: Generator, recipe: Recipe, backdrop: bool) -> tuple[np.ndarray, 
         for row, column in rng.integers(shape, size=(50, 2)):
             point = np.exp(-((y - row) ** 2 + (x - column) ** 2) / 3)
             amplitude[point > 0.1], depth[point > 0.1] = point[point > 0.1], rng.random()
+    elif recipe.kept == "discs":
+        for middle in rng.uniform(0, shape, (40, 2)):
+            pixels = draw.disk(middle, rng.uniform(1.2, 3), shape=shape)
+            amplitude[pixels], depth[pixels] = 1, rng.random()
     elif recipe.kept == "lines":
         for _ in range(12):
             pixels = draw.line(*rng.integers(shape), *rng.integers(shape))
@@ -133,9 +159,12 @@ def _field(rng: Generator, recipe: Recipe, amplitude: np.ndarray, depth: np.ndar
     squared = sines[0] ** 2 + sines[1] ** 2
     cosine = 1 - squared / 2 if recipe.paraxial else np.sqrt(1 - squared)
     spectrum = np.zeros(cosine.shape, np.complex64)
+    beam = recipe.recording == "inline"  # then phases are relative to it
     for layer in np.unique(depth[np.isfinite(depth)])[::-1]:
         z = recipe.near + layer * (recipe.far - recipe.near)
-        transfer = np.exp(-2j * np.pi * z / recipe.wavelength * cosine).astype(np.complex64)
+        transfer = np.exp(-2j * np.pi * z / recipe.wavelength * (cosine - beam)).astype(
+            np.complex64
+        )
         for sine, size in zip(sines, depth.shape, strict=True):
             transfer *= abs(sine * z) < size * pitch * cosine  # or it would wrap round
         behind = ifft2(spectrum * transfer.conj())[:rows, :columns] if recipe.occlusion else 0
@@ -157,13 +186,16 @@ def _recorded(rng: Generator, recording: str, field: np.ndarray) -> np.ndarray:
             return np.exp(1j * np.angle(field))
         case "lit":
             return field + 2 * field.std()
+        case "inline":  # an 8-bit camera, with a noise of two counts
+            counts = 100 * abs(1 - field) ** 2 + rng.normal(0, 2, field.shape)
+            return np.sqrt(counts.round().clip(0, 255))
         case "amplitude":  # read as an inline hologram is
             return np.sqrt(np.round((field.real - field.real.min()) / np.ptp(field.real) * 255))
     return field
 
 
 def _example(family: str, number: int) -> Scene:
-    rng, recipe = np.random.default_rng([SEED, number]), (USUAL | HARDER | UNUSUAL)[family]
+    rng, recipe = np.random.default_rng([SEED, number]), ChainMap(*TABLES)[family]
     backdrop = number % 2 == 1 if recipe.backdrop is None else recipe.backdrop
     amplitude, depth = _scene(rng, recipe, backdrop)
     field = _recorded(rng, recipe.recording, _field(rng, recipe, amplitude, depth))
@@ -176,5 +208,5 @@ def _example(family: str, number: int) -> Scene:
 
 
 def main() -> None:
-    for families in (USUAL, HARDER, UNUSUAL):
+    for families in TABLES:
         tabulate(families, _example, SCENES)

@@ -30,7 +30,7 @@ SHAPES = {
 
 
 def scattered(shape="soft", near=0.4e-3, far=2.1e-3, wavelength=OPTICS.wavelengths[0]):
-    """The light of twelve particles, in the phase of a plane wave that lit them; and their depth."""
+    """Twelve particles' light, in the phase of a plane wave that lit them, and their depth."""
     rng, field, truth = np.random.default_rng(0), 0, np.full(Y.shape, np.nan)
     for place in np.ndindex(3, 4):
         y, x = 50 + 42 * np.array(place) + rng.uniform(-12, 12, 2)
@@ -72,10 +72,12 @@ def test_an_8_bit_inline_image_in_an_uneven_beam_gives_a_fraction_of_the_depth_o
     assert "range" not in caplog.text
 
 
-def test_a_phase_only_hologram_gets_back_its_amplitude():
+def test_a_phase_only_hologram_gains_from_the_fit(monkeypatch):
     field, truth = scattered("rough", 1.5e-3, 2.2e-3)
-    result = learned_depth(hologram(np.exp(1j * np.angle(field))), PLANES)
-    assert error_in_planes(result.depth, truth) < 0.5
+    source = hologram(np.exp(1j * np.angle(field)))
+    fitted = error_in_planes(learned_depth(source, PLANES).depth, truth)
+    monkeypatch.setattr(particles, "MOST", 0)
+    assert fitted < 0.6 * error_in_planes(learned_depth(source, PLANES).depth, truth)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

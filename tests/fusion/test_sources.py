@@ -35,7 +35,7 @@ def with_and_without(monkeypatch):
 
     def errors(source, planes, truth):
         fitted = learned_depth(source, planes).depth
-        monkeypatch.setattr(sources, "ROUNDS", 0)
+        monkeypatch.setattr(sources, "ROUNDS", (0, 0))
         both = np.stack([fitted, learned_depth(source, planes).depth])
         return abs(both - truth)[:, np.isfinite(truth)] / planes.step
 

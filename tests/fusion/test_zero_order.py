@@ -80,3 +80,13 @@ def test_the_range_is_found_beside_a_plane_wave():
     result = holodepth.estimate_depth(field + 3, wavelength=WAVELENGTH, pitch=PITCH)
     assert result.planes.z_max - result.planes.z_min < 4e-3
     assert error_in_planes(result.depth, truth) < 0.5
+
+
+def test_the_wires_of_an_amplitude_hologram_are_not_taken_for_a_wall():
+    truth, along = np.full((192, 192), np.nan), np.arange(40, 152)
+    for start, z in ((50, 1.2e-3), (90, 2.1e-3), (130, 1.6e-3)):
+        truth[start + along // 9, along], truth[along, start + along // 7] = z, z + 1e-4
+    surface = np.exp(1j * np.angle(speckle(truth.shape)))
+    fringes = sum(propagate(surface * (truth == z), -z) for z in np.unique(truth)[:-1]).real
+    image = np.rint((fringes - fringes.min()) / np.ptp(fringes) * 255).astype(np.uint8)
+    assert error_in_planes(holodepth.estimate_depth(image, **LENGTHS).depth, truth) < 1

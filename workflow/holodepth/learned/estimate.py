@@ -110,7 +110,7 @@ def _clearest(
     looks = Looks(dark_field(hologram), planes, padding)  # the first one's memory is needed
     in_the_dark, its_candidates = found_in(looks, model)
     particles = find_particles(looks, in_the_dark, lit=hologram)
-    sparse = particles is not None or is_sparse(*in_the_dark[1:], looks.planes.count)
+    sparse = particles is not None or is_sparse(in_the_dark[1], in_the_dark[2], looks.planes.count)
     if sparse or is_clearer(in_the_dark[1], than=settled[1]):
         return looks, in_the_dark, its_candidates, particles
     return Looks(hologram, planes, padding), settled, candidates, None

@@ -37,15 +37,19 @@ CONFIDENCE = 0.85  # that of a mean error of half a depth of focus
 def _looks_like_particles(amplitude: Tensor, aperture: float) -> bool:
     """A point, however much the aperture blurs it, has no outline and does not count."""
     bright, pixels = amplitude > BRIGHT * amplitude.max(), amplitude.numel()
-    if not 0 < bright.count_nonzero() < MOST_COVER * pixels:
+    if bright.count_nonzero() > MOST_COVER * pixels:
         return False
-    mask, power = to_numpy(bright), to_numpy(amplitude[bright]) ** 2
+    power = to_numpy(amplitude[bright].square())
+    enough = max(LEAST_LIGHT * pixels, LEAST_GROUPED * power.sum())
+    if power.sum() < enough:
+        return False
+    mask = to_numpy(bright)
     islands = ndimage.label(mask, NEIGHBOURS[1])[0][mask]
     groups, count = ndimage.label(ndimage.maximum_filter(mask, 2 * GAP + 1))
     widths = np.array([max(groups[box].shape) for box in ndimage.find_objects(groups)])
     small = widths[groups[mask] - 1] <= 2 * (LARGEST + GAP)
-    light = power[small & (np.bincount(islands)[islands] * min(aperture, 1) ** 2 >= 2)].sum()
-    return count < MOST and light > max(LEAST_LIGHT * pixels, LEAST_GROUPED * power.sum())
+    resolved = np.bincount(islands)[islands] * min(aperture, 1) ** 2 >= 2
+    return count < MOST and power[small & resolved].sum() > enough
 
 
 def _seeds(plane: np.ndarray, height: np.ndarray, faintest: float) -> Vignettes:
@@ -57,7 +61,9 @@ def _seeds(plane: np.ndarray, height: np.ndarray, faintest: float) -> Vignettes:
 
 
 class _Fit:
-    def __init__(self, looks: Looks, target: Target, plane: np.ndarray, amplitude: np.ndarray) -> None:
+    def __init__(
+        self, looks: Looks, target: Target, plane: np.ndarray, amplitude: np.ndarray
+    ) -> None:
         self._looks, self._target = looks, target
         self._lens = Lens(self._target, looks.planes, looks.padding)
         self._faintest = FAINTEST * float(amplitude.max())
@@ -72,7 +78,8 @@ class _Fit:
         self._since_search = 0
         left, looks = Hologram(self.rest[None], self._target.optics), self._looks
         peaks = peaks_of(Reconstruction(left, looks.planes, looks.padding, TOLERANCE))
-        new = _seeds(*to_numpy(peaks[:2]), self._faintest).only(slice(MOST - len(self._ages)))
+        plane, height = to_numpy(peaks[:2])
+        new = _seeds(plane, height, self._faintest).only(slice(MOST - len(self._ages)))
         self.particles = Vignettes(*map(np.concatenate, zip(self.particles, new, strict=True)))
         self._ages = np.pad(self._ages, (0, len(new.y)))
 

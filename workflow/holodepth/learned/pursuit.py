@@ -11,6 +11,8 @@ REACH, DEPTH = 5, 12  # pixels and planes, within which a move is felt at once
 FINE = 16  # places from one plane to the next
 CAUTION = 1.25  # shortens every step, as far sources take theirs towards the same light
 LOOSE = 16.0  # planes², beyond which a longer move costs little more
+# A source this much fainter than one so many pixels away would only make up for its defocus.
+OUTSHONE, BESIDE = 0.3, 2
 
 
 class Sources(NamedTuple):
@@ -81,6 +83,17 @@ def _shine(
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
+def _brightest_beside(sources: Sources, i: int, numbers: np.ndarray) -> float:
+    power = 0.0
+    for dy in range(REACH - BESIDE, REACH + BESIDE + 1):
+        for dx in range(REACH - BESIDE, REACH + BESIDE + 1):
+            j = numbers[sources.y[i] + dy, sources.x[i] + dx]
+            if j >= 0 and j != i:
+                power = max(power, sources.amplitude[j].real ** 2 + sources.amplitude[j].imag ** 2)
+    return power**0.5
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
 def sweep(
     sources: Sources,
     stiffness: np.ndarray,
@@ -107,6 +120,7 @@ def sweep(
         shift = min(max((after - before) / (2 * (2 * most - before - after) + 1e-9), -0.5), 0.5)
         found = _between(profile, k + shift)
         sources.plane[i] = k + shift
-        sources.amplitude[i] = found / CAUTION if abs(found) > faintest[i] else 0
+        least = max(faintest[i], OUTSHONE * _brightest_beside(sources, i, numbers))
+        sources.amplitude[i] = found / CAUTION if abs(found) > least else 0
         if sources.amplitude[i]:
             _shine(sources, i, -1, numbers, light, left)

@@ -5,6 +5,7 @@ others is taken away, each one's peak lies at its own plane.
 """
 
 import functools
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -25,7 +26,8 @@ POSSIBLE = 0.02  # the confidence from which a pixel may hold a source
 # In a sparse scene those pixels are few, hold much of the light, and leave their cells part empty.
 MOST_COVER, LEAST_LIGHT, MOST_SOLID = 0.2, 0.3, 0.62
 MOST_VALUES = 1 << 24  # those pixels × planes
-ROUNDS, SWEEPS = 5, 2
+ROUNDS, ROUND_PLANES = (5, 12), 1280  # a round takes time by the plane, so few planes get more
+SWEEPS = 2
 STALLED, EXPLAINED = 0.9, 0.001  # the power left: of that a round before, and of the hologram's
 TILE = 64  # pixels, whose sources take their turns together and so stay in the cache
 SIGNIFICANT = 6.0  # times the amplitude left
@@ -103,7 +105,8 @@ def with_sources(looks: Looks, found: Tensor, amplitude: Tensor) -> np.ndarray:
     y, x = y[order], x[order]
     plane, confidence = np.ascontiguousarray(result[:, y, x])
     sources, power = Sources(y, x, plane, plane.copy(), np.zeros(len(y), np.complex64)), 1.0
-    for _, left in zip(range(ROUNDS), _rounds(looks, sources, confidence), strict=False):
+    rounds = int(np.clip(ROUND_PLANES // looks.planes.count, *ROUNDS))
+    for left in itertools.islice(_rounds(looks, sources, confidence), rounds):
         if left < power:
             significant = abs(sources.amplitude) > SIGNIFICANT * left**0.5
             result[0, y, x] = np.where(significant, sources.plane, plane)
