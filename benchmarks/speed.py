@@ -79,6 +79,17 @@ def _wires(count: int, side: int) -> np.ndarray:
     return depth
 
 
+def _discs(count: int, side: int) -> np.ndarray:
+    """The depth of small ones."""
+    from skimage import draw
+
+    rng, depth = np.random.default_rng(1), np.full((side, side), np.nan)
+    for middle in rng.uniform(0, side, (count, 2)):
+        pixels = draw.disk(middle, rng.uniform(1.2, 3), shape=depth.shape)
+        depth[pixels] = PLANES.distance(rng.uniform(5, 250))
+    return depth
+
+
 def prepare(folder: Path) -> None:
     """In a process of its own: a child's peak memory is never less than its parent's."""
     from holodepth.hologram.layers import simulate
@@ -90,9 +101,9 @@ def prepare(folder: Path) -> None:
     np.save(folder / "truth.npy", PLANES.index(truth))
     np.save(folder / "hologram.npy", field)
     np.save(folder / "small.npy", field[384:640, 384:640])
-    depth = _wires(25, 1024)
-    wires, _ = simulate(np.isfinite(depth)[None].astype(np.float32), depth, OPTICS, 96)
-    np.save(folder / "wires.npy", wires.field[0])
+    for name, depth in ("wires", _wires(25, 1024)), ("particles", _discs(300, 1024)):
+        sparse, _ = simulate(np.isfinite(depth)[None].astype(np.float32), depth, OPTICS, 96)
+        np.save(folder / f"{name}.npy", sparse.field[0])
 
 
 def against_peers(folder: Path) -> None:
@@ -115,6 +126,7 @@ def against_peers(folder: Path) -> None:
     compared("`dip` fast, from the maps", _case("dip preset=fast", folder), chain)
     compared("`learned`", _case("learned", folder), chain)
     compared("`learned`, on 25 wires", _case("learned scene=wires", folder), chain)
+    compared("`learned`, on 300 particles", _case("learned scene=particles", folder), chain)
     compared("`learned`, without bfloat16", _case("learned", folder, env=WITHOUT_BFLOAT16), chain)
     for method in ("median", "learned"):
         command = [

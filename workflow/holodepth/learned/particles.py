@@ -117,7 +117,10 @@ class _Fit:
 
 
 def find_particles(looks: Looks, settled: Tensor, lit: Hologram | None = None) -> Vignettes | None:
-    """From the networks' plane, confidence and amplitude. None, if the scene is something else."""
+    """From the networks' plane, confidence and amplitude. None, if the scene is something else.
+
+    Give `lit` if the `looks` were at its dark field.
+    """
     if not _looks_like_particles(settled[2], looks.detail.aperture):
         return None
     fit = _Fit(looks, Target(looks.hologram, lit), *to_numpy(settled[::2]))
@@ -128,8 +131,8 @@ def find_particles(looks: Looks, settled: Tensor, lit: Hologram | None = None) -
             fit.search()
         if not fit.improve():
             break
-    whole = ~fit.particles.light[:, RADII > LARGEST - 1.5].any(1)
-    return fit.particles.only(whole) if mean_power(fit.rest) < MOST_LEFT else None
+    small = ~fit.particles.light[:, RADII > LARGEST - 1.5].any(1)
+    return fit.particles.only(small) if small.any() and mean_power(fit.rest) < MOST_LEFT else None
 
 
 def with_particles(settled: Tensor, particles: Vignettes) -> np.ndarray:
