@@ -97,7 +97,7 @@ def test_particles_just_outside_the_range_are_not_placed_in_it(shape):
     ids=["cards", "noise", "a wire", "points"],
 )
 def test_other_scenes_are_not_fitted(field, monkeypatch):
-    monkeypatch.setattr(particles, "_Fit", lambda *_: pytest.fail("fitted"))
+    monkeypatch.setattr(particles, "fit_particles", lambda *_: pytest.fail("fitted"))
     learned_depth(hologram(field), PLANES)
 
 
