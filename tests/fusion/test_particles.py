@@ -8,7 +8,9 @@ from helpers import (
     BACK_ENDS,
     LENGTHS,
     OPTICS,
+    PITCH,
     PLANES,
+    WAVELENGTH,
     error_in_planes,
     hologram,
     propagate,
@@ -29,7 +31,7 @@ SHAPES = {
 }
 
 
-def scattered(shape="soft", near=0.4e-3, far=2.1e-3, wavelength=OPTICS.wavelengths[0]):
+def scattered(shape="soft", near=0.4e-3, far=2.1e-3, wavelength=WAVELENGTH):
     """Twelve particles' light, in the phase of a plane wave that lit them, and their depth."""
     rng, field, truth = np.random.default_rng(0), 0, np.full(Y.shape, np.nan)
     for place in np.ndindex(3, 4):
@@ -62,14 +64,27 @@ def test_the_brightest_colour_is_fitted_at_any_scale_and_negative_distances(plac
     assert error_in_planes(result.depth, scenes[0][1]) < 0.1
 
 
-def test_an_8_bit_inline_image_in_an_uneven_beam_gives_a_fraction_of_the_depth_of_focus(caplog):
+def test_an_8_bit_inline_image_in_an_uneven_beam_gives_a_fraction_of_the_depth_of_focus():
     field, truth = scattered("disc", 1.8e-3, 4e-3)
     image = abs(1 - field) ** 2 * np.exp(-((Y - 80) ** 2 + (X - 130) ** 2) / 300**2)
     image = np.rint(255 * image / image.max()).astype(np.uint8)
     result = holodepth.estimate_depth(image, **LENGTHS | {"z_min": 1.5e-3, "z_max": 4.5e-3})
     assert np.nanmean(abs(result.depth - truth)) < OPTICS.depth_of_focus / 5
     assert np.median(result.confidence[np.isfinite(truth)]) > 0.8
-    assert "range" not in caplog.text
+
+
+def test_near_particles_are_not_said_to_lie_outside_their_range(caplog):
+    field, truth = scattered("disc", 1.3e-3, 2.2e-3)
+    image = abs(1 - field) ** 2 * np.exp(-((Y - 80) ** 2 + (X - 130) ** 2) / 300**2)
+    result = holodepth.estimate_depth(image, **LENGTHS | {"z_min": 0.8e-3})
+    assert np.median(result.confidence[np.isfinite(truth)]) > 0.8
+    assert "misses" not in caplog.text
+
+
+def test_the_range_that_is_found_holds_all_of_an_inline_images_particles():
+    field, truth = scattered("disc", 1.8e-3, 8e-3)
+    result = holodepth.estimate_depth(abs(1 - field) ** 2, wavelength=WAVELENGTH, pitch=PITCH)
+    assert result.planes.z_min < np.nanmin(truth) < np.nanmax(truth) < result.planes.z_max
 
 
 def test_a_phase_only_hologram_gains_from_the_fit(monkeypatch):

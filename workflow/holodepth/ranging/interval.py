@@ -47,6 +47,8 @@ def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Pl
     ends = [focus, *(np.quantile(found, [STRAY_SHARE, 1 - STRAY_SHARE]) if len(found) else [])]
     if len(found) * CELL**2 < FEW_SURFACES * hologram.field[0].size:
         ends += [focus - SLAB_PLANES * step / 2, focus + SLAB_PLANES * step / 2]
+        if twin:  # particles, which no plane holds many of
+            lowest, highest = lowest / 2, highest * 2
     low, high = min(ends), max(ends)
     margin = max(MARGIN * (high - low), MIN_MARGIN_PLANES * step)
     planes = Planes(float(max(low - margin, lowest)), float(min(high + margin, highest)), count)

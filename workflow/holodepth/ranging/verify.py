@@ -15,8 +15,10 @@ log = logging.getLogger("holodepth")
 
 
 def doubting_missed_range(result: DepthMap, hologram: Hologram, twin: bool) -> DepthMap:
-    light = np.square(np.atleast_3d(result.all_in_focus) / np.float32(hologram.rms)).sum(-1) + 1e-20
-    if np.average(result.confidence, weights=light) > CONVINCING:
+    image = np.atleast_3d(result.all_in_focus) / np.float32(hologram.rms)
+    if twin:  # most of the light passed the scene by
+        image -= np.median(image, (0, 1))
+    if np.average(result.confidence, weights=np.square(image).sum(-1) + 1e-20) > CONVINCING:
         return result
     from holodepth.ranging.autofocus import RangeMissesError, best_distance
 
