@@ -57,7 +57,7 @@ def test_a_sheet_runs_past_a_bad_hologram_and_follows_its_files(tmp_path):
     np.save(data / "bad.npy", FIELD)
     os.utime(data / "bad.npy", (1e9, 1e9))
     kept = (tmp_path / "results/depth/stored/median.zarr/zarr.json").stat().st_mtime_ns
-    run_workflow(tmp_path)
+    run_workflow(tmp_path, "tables")
     assert table("table1").loc["median", "'=Cards|& (holograms)"] == 2
     assert (tmp_path / "results/depth/stored/median.zarr/zarr.json").stat().st_mtime_ns == kept
     assert zarr.open_group(tmp_path / "results/depth/bad/median.zarr")["depth"].shape == FIELD.shape

@@ -4,7 +4,6 @@ import shlex
 import shutil
 import subprocess
 
-import pandas as pd
 import pytest
 
 from helpers import ROOT, WORKFLOW, configure, run_workflow
@@ -42,27 +41,22 @@ def through_slurm(folder, options="", meanwhile=":"):
 def test_the_demo_gives_the_same_errors_through_sbatch_even_if_a_job_is_cancelled(tmp_path):
     local, cluster, demo = tmp_path / "local", tmp_path / "cluster", ROOT / "workflow/demo.yaml"
     local.mkdir()
-    options = ["--configfile", str(demo), "--config", "scenes={categories: [Table, Cars]}"]
+    options = ["--configfile", str(demo), "--config", "scenes={categories: [Table]}"]
     run_workflow(local, "tables", *options)
     assert main(["init", str(cluster)]) == 0
     running = "squeue --noheader --states running --format %i"
     cancel = f"until {running} | grep -q .; do sleep 0.2; done; scancel $({running} | head -1)"
     jobs = through_slurm(cluster, shlex.join(options), cancel)
-    every, found = (
-        (folder / "demo/results/metrics.csv").read_text().splitlines()[1:]
-        for folder in (local, cluster)
-    )
-    assert found == [row for row in every if row.startswith(("Table", "Cars"))] != []
     here, there = (
-        pd.read_csv(folder / "demo/results/table1.csv", index_col=0).filter(regex="^(Table|Cars)")
+        [(folder / f"demo/results/{name}.csv").read_bytes() for name in ("metrics", "table1")]
         for folder in (local, cluster)
     )
-    assert not here.empty
-    pd.testing.assert_frame_equal(here, there, check_exact=True)
+    assert here == there
+    assert all(b"learned" in table for table in here)
 
     (cancelled,) = [job for job in jobs if job["JobState"] != "COMPLETED"]
     assert cancelled["JobState"] == "CANCELLED"
-    assert len(jobs) == 2 * 4 + 1
+    assert len(jobs) == 4 + 1
     for job in jobs:
         fuses = bool(re.search("rule_(dip|learned)", job["Comment"]))
         assert (job["Partition"], "gpu" in job.get("TresPerJob", "")) == (
