@@ -16,12 +16,8 @@ def call(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize(
-    ("source", "targets", "made"),
-    [("wheel", [], "report.html"), ("git", ["depths"], "depth/Cars-000/learned.zarr")],
-    ids=["wheel", "git"],
-)
-def test_an_installed_copy_runs_in_any_folder(source, targets, made, tmp_path):
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_in_any_folder(source, tmp_path):
     checkout, site, folder = tmp_path / "checkout", tmp_path / "site", tmp_path / "my project"
     shutil.copytree(
         ROOT,
@@ -57,6 +53,6 @@ def test_an_installed_copy_runs_in_any_folder(source, targets, made, tmp_path):
     assert "# The paper's full setting" in (folder / "config.yaml").read_text()
     configure(folder, scenes={"categories": ["Cars"]}, methods=["learned"])
     assert holodepth("init").count("kept") == 3
-    holodepth("run", *targets)
-    assert (folder / "results" / made).exists()
+    holodepth("run")
+    assert "learned" in (folder / "results/table1.csv").read_text()
     assert str(site) in next(folder.glob(".snakemake/log/*")).read_text()
