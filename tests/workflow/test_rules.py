@@ -232,20 +232,20 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "shard_size": 2,
         "scorer_shards": 1,
         "refiner_shards": 1,
-        "scorer_steps": 2,
-        "hard_steps": 2,
-        "final_steps": 2,
-        "second_look_steps": 2,
-        "broad_steps": 2,
-        "blurred_look_steps": 2,
-        "blurred_final_steps": 2,
+        "scorer_steps": 1,
+        "hard_steps": 1,
+        "final_steps": 1,
+        "second_look_steps": 1,
+        "broad_steps": 1,
+        "blurred_look_steps": 1,
+        "blurred_final_steps": 1,
         "spotter_lessons": 2,
         "spotter_steps": 4,
-        "refiner_steps": 2,
+        "refiner_steps": 1,
         "filler_lessons": 2,
-        "filler_steps": 2,
+        "filler_steps": 1,
     }
-    run_workflow(configure(tmp_path, training=sizes), "train")
+    run_workflow(configure(tmp_path, training=sizes), "train", "--cores=1")
     result = learned_depth(
         hologram(two_cards()[0]), PLANES, weights=tmp_path / "results/weights.safetensors"
     )

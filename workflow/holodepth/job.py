@@ -11,4 +11,5 @@ if __name__ == "__main__":
     assert spec is not None and spec.loader is not None
     sys.modules["holodepth"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["holodepth"])
+    importlib.import_module("holodepth.forks").hand_over()
     sys.exit(importlib.import_module("holodepth.jobs").main())

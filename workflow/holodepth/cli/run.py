@@ -4,9 +4,11 @@ import fcntl
 import os
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from holodepth.errors import InputError
+from holodepth.forks import serving
 from holodepth.limits import available_memory
 from holodepth.plan import LOCAL_RUN, PROJECT
 
@@ -36,7 +38,8 @@ def run(options: Namespace) -> int:
             defaults.append("--nolock")
         except OSError:  # a file system without locks: Snakemake's own will have to do
             pass
-    if given.executor in (None, "local"):
+    local = given.executor in (None, "local")
+    if local:
         os.environ[LOCAL_RUN] = "1"
         if given.cores is None and given.jobs is None:
             defaults.append("--cores=all")
@@ -44,5 +47,7 @@ def run(options: Namespace) -> int:
             defaults += ["--resources", f"mem_mb={available_memory() // 1_000_000}"]
     # Snakemake passes its own arguments on to the jobs that it submits.
     sys.argv = ["snakemake", *defaults, *arguments]
-    main(sys.argv[1:])
+    # Elsewhere, system libraries do not bear being forked.
+    with serving() if local and not given.dryrun and sys.platform == "linux" else nullcontext():
+        main(sys.argv[1:])
     return 0
