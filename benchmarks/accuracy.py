@@ -27,6 +27,7 @@ class Scene(NamedTuple):
     depth: np.ndarray
     planes: Planes
     padding: bool = True
+    told: bool = True  # whether `learned` gets that setting, or its default
 
 
 class Row(NamedTuple):
@@ -45,9 +46,9 @@ class Row(NamedTuple):
 
 
 def _errors(scene: Scene) -> list[float]:
-    hologram, depth, planes, padding = scene
+    hologram, depth, planes, padding, told = scene
     truth, maps = Truth(depth, planes), focus_maps(Reconstruction(hologram, planes, padding))
-    result = learned_depth(hologram, planes, padding)
+    result = learned_depth(hologram, planes, padding or not told)
     learned = truth.errors(planes.index(result.depth), result.confidence)
     classical = [
         median([one for kinds in maps.values() for one in kinds[:2]]),

@@ -28,6 +28,7 @@ class Recipe:
     phase: Literal["random", "partly smooth", "smooth"] = "random"
     occlusion: bool = True
     paraxial: bool = False
+    wraps: bool = False  # the classical methods are told so, and `learned` must find out
     fineness: int = 1  # scatterers along a pixel's side
     recording: Literal[
         "exact",
@@ -94,7 +95,15 @@ SPARSE = {
     "lines, amplitude alone": Recipe(kept="lines", occlusion=False, recording="amplitude"),
     "lines, band-limited": Recipe(kept="lines", occlusion=False, recording="band-limited"),
 }
-TABLES = USUAL, HARDER, UNUSUAL, SPARSE
+DISTANT = {
+    "wrapping round": Recipe(wraps=True, near=10e-3, far=20e-3),
+    "wrapping round, far": Recipe(wraps=True, near=40e-3, far=60e-3),
+    "the same, smooth": Recipe(wraps=True, near=40e-3, far=60e-3, phase="smooth"),
+    "the same, band-limited": Recipe(wraps=True, near=40e-3, far=60e-3, recording="band-limited"),
+    "the same, lines": Recipe(wraps=True, near=40e-3, far=60e-3, kept="lines", occlusion=False),
+    "very far": Recipe(near=0.16, far=0.32),
+}
+TABLES = USUAL, HARDER, UNUSUAL, SPARSE, DISTANT
 
 
 def _photograph(rng: Generator, shape: tuple[int, int]) -> np.ndarray:
@@ -150,12 +159,13 @@ def _scene(rng: Generator, recipe: Recipe, backdrop: bool) -> tuple[np.ndarray, 
 
 
 def _field(rng: Generator, recipe: Recipe, amplitude: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """Layer by layer from the back, on a grid twice as wide."""
+    """Layer by layer from the back, on a grid twice as wide unless light is to wrap round."""
     amplitude, depth = (np.kron(one, np.ones((recipe.fineness,) * 2)) for one in (amplitude, depth))
     spread = {"random": 100, "partly smooth": 0.6, "smooth": 0}[recipe.phase]
     surface = (amplitude * np.exp(1j * rng.normal(0, spread, depth.shape))).astype(np.complex64)
     (rows, columns), pitch = depth.shape, recipe.pitch / recipe.fineness
-    sines = np.ix_(*(recipe.wavelength * fftfreq(2 * size, pitch) for size in depth.shape))
+    room = 1 if recipe.wraps else 2
+    sines = np.ix_(*(recipe.wavelength * fftfreq(room * size, pitch) for size in depth.shape))
     squared = sines[0] ** 2 + sines[1] ** 2
     cosine = 1 - squared / 2 if recipe.paraxial else np.sqrt(1 - squared)
     spectrum = np.zeros(cosine.shape, np.complex64)
@@ -166,7 +176,7 @@ def _field(rng: Generator, recipe: Recipe, amplitude: np.ndarray, depth: np.ndar
             np.complex64
         )
         for sine, size in zip(sines, depth.shape, strict=True):
-            transfer *= abs(sine * z) < size * pitch * cosine  # or it would wrap round
+            transfer *= (abs(sine * z) < size * pitch * cosine) | recipe.wraps
         behind = ifft2(spectrum * transfer.conj())[:rows, :columns] if recipe.occlusion else 0
         spectrum += fft2((surface - behind) * (depth == layer), spectrum.shape) * transfer
     passed = fftshift(fft2(ifft2(spectrum)[:rows, :columns]))
@@ -204,7 +214,8 @@ def _example(family: str, number: int) -> Scene:
         field, depth = (one[64:-64, 64:-64] for one in (field, depth))
     optics = Optics((recipe.wavelength,), (recipe.pitch, recipe.pitch))
     planes = Planes(min(recipe.near, recipe.far), max(recipe.near, recipe.far), recipe.planes)
-    return Scene(Hologram(field.astype(np.complex64)[None], optics), depth, planes)
+    hologram = Hologram(field.astype(np.complex64)[None], optics)
+    return Scene(hologram, depth, planes, padding=not recipe.wraps, told=False)
 
 
 def main() -> None:

@@ -15,6 +15,11 @@ BLURRED_FROM = 1.5  # times the depth of focus that the pixels allow
 SMOOTH_FROM = 3.5  # kurtosis: blurred speckle stays below 3
 
 
+def aperture(hologram: Hologram, distance: float) -> float:
+    """The finest detail that it resolves there, as a share of what the pixels could."""
+    return min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30)
+
+
 class Detail(NamedTuple):
     """The finest that the spectrum and the aperture hold, as shares of what the pixels could."""
 
@@ -36,7 +41,7 @@ class Detail(NamedTuple):
             fourth += float(profile @ offset**4)
         return cls(
             math.sqrt(fourth / second * 5 / 3),
-            min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30),
+            aperture(hologram, distance),
             2 * fourth * float(power.sum()) / second**2,
             hologram.optics.depth_of_focus,
             has_zero_order(power),

@@ -13,6 +13,7 @@ from holodepth.compute.arrays import pad_to_multiples, to_numpy
 from holodepth.compute.device import mixed_precision
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
+from holodepth.learned.coarse import coarsened, enlarged
 from holodepth.learned.dispatch import side_by_side
 from holodepth.learned.evidence import BLOCK, CELL
 from holodepth.learned.fill import filled
@@ -24,6 +25,7 @@ from holodepth.learned.sources import is_sparse, with_sources
 from holodepth.learned.spots import with_spots
 from holodepth.learned.tiles import in_tiles, scaled
 from holodepth.learned.vignettes import Vignettes
+from holodepth.learned.wrapping import wraps_round
 from holodepth.learned.zero_order import dark_field, is_clearer
 from holodepth.optics import DepthMap, Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
@@ -141,6 +143,8 @@ def learned_depth(
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
+    padding = padding and not wraps_round(forward, searched)
+    forward = coarsened(forward, searched) if padding else forward
     looks, settled, candidates, particles = _clearest(forward, searched, padding, model)
     volume = looks.volume
     if particles is not None:
@@ -158,5 +162,5 @@ def learned_depth(
     elif len(hologram.field) > 1 or particles is not None:
         image = all_in_focus(volume, index)
     else:
-        image = to_numpy(settled[2] * hologram.rms)
-    return DepthMap(depth, confidence, image, planes)
+        image = to_numpy(settled[2] * forward.rms)
+    return enlarged(DepthMap(depth, confidence, image, planes), hologram.shape)

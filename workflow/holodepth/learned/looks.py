@@ -39,7 +39,8 @@ class Looks:
     def __init__(self, hologram: Hologram, wanted: Planes, padding: bool, gain: float = 1) -> None:
         self.hologram, self.wanted, self.padding = hologram, wanted, padding
         self.rms = gain * hologram.rms
-        self.detail = Detail.of(hologram, wanted.middle)
+        # Light that wraps round never leaves the aperture, however far it goes.
+        self.detail = Detail.of(hologram, wanted.middle if padding else 0)
         self.planes = working_planes(wanted, self.detail.focal_depth)
         self.volume = Reconstruction(hologram, self.planes, padding, TOLERANCE)
         # A shallow range is widened for the network, and the rest must not draw doubtful cells out.

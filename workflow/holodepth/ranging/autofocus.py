@@ -9,14 +9,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-import scipy.fft
 from scipy import ndimage
 
 from holodepth.compute.threads import in_parallel
 from holodepth.errors import InputError
-from holodepth.optics import MAX_DISTANCE, Hologram, Optics, Planes
+from holodepth.hologram.resample import resampled
+from holodepth.optics import MAX_DISTANCE, Hologram, Planes
 from holodepth.propagation import Propagator
-from holodepth.propagation.grid import fft2
 from holodepth.units import format_length
 
 COARSE_SIDE = 300  # pixels, for the wide sweep
@@ -32,15 +31,9 @@ def _reduced(hologram: Hologram) -> Hologram:
     """The middle channel, with its spectrum cut to about COARSE_SIDE² frequencies."""
     channel, optics = len(hologram.field) // 2, hologram.optics
     factor = max(np.prod(hologram.shape) ** 0.5 / COARSE_SIDE, 1)
-    spectrum, pitch = fft2(hologram.field[channel] / hologram.rms), []
-    for axis, size in enumerate(hologram.shape):
-        kept = min(max(round(size / factor), 8), size)
-        spectrum = spectrum.take(np.rint(np.fft.fftfreq(kept) * kept).astype(int), axis)
-        pitch.append(optics.pitch[axis] * size / kept)
-    field = scipy.fft.ifft2(spectrum, norm="forward")[None]
-    return Hologram(
-        field, Optics((optics.wavelengths[channel],), (pitch[0], pitch[1]), optics.medium_index)
-    )
+    shape = tuple(min(max(round(size / factor), 8), size) for size in hologram.shape)
+    optics = replace(optics, wavelengths=(optics.wavelengths[channel],))
+    return resampled(Hologram(hologram.field[channel][None] / hologram.rms, optics), shape)
 
 
 def _gradient(image: np.ndarray) -> np.ndarray:

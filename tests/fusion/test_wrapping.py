@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from helpers import BACK_ENDS, OPTICS, hologram, propagate, speckle
+from holodepth.learned.estimate import learned_depth
+from holodepth.learned.wrapping import wraps_round
+from holodepth.optics import Hologram, Planes
+
+FOCUS = OPTICS.depth_of_focus
+SHAPE = (128, 160)
+
+
+def wall(shape, distance, seed=0):
+    return propagate(np.exp(1j * np.angle(speckle(shape, seed))), -distance * FOCUS)
+
+
+def around(distance):
+    return Planes((distance - 30) * FOCUS, (distance + 50) * FOCUS, 80)
+
+
+@pytest.mark.parametrize("distance", [60, 400, 1500])
+def test_wrap_around_is_told_from_a_crop_and_from_noise(distance):
+    planes = around(distance)
+    for seed in range(3):
+        assert wraps_round(hologram(wall(SHAPE, distance, seed)), planes)
+        assert not wraps_round(hologram(wall((512, 512), distance, seed)[:128, :160]), planes)
+        assert not wraps_round(hologram(speckle(SHAPE, seed)), planes)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_it_is_found_at_whichever_edge_the_light_crosses(turned):
+    card = np.zeros((320, 512))
+    card[190:290, :60] = 1
+    field = propagate(card * np.exp(1j * np.angle(speckle(card.shape))), -60 * FOCUS)
+    assert wraps_round(hologram(field.T if turned else field), around(60))
+
+
+@BACK_ENDS
+@pytest.mark.parametrize("padding", [True, False])
+def test_far_points_that_wrap_round_keep_their_whole_aperture(placed, padding):
+    rng, planes = np.random.default_rng(0), around(400)
+    truth, field = np.full(SHAPE, np.nan), np.zeros(SHAPE, complex)
+    for distance in rng.uniform(380, 440, 10) * FOCUS:
+        points = rng.random(SHAPE) < 3e-4
+        truth[points] = distance
+        field += propagate(points, -distance)
+    result = learned_depth(Hologram(placed(hologram(field).field), OPTICS), planes, padding)
+    # This aperture alone would have ten times the depth of focus.
+    assert np.nanmean(abs(result.depth - truth)) < 0.3 * FOCUS

@@ -1,0 +1,42 @@
+"""Read a very far hologram with larger pixels, as its aperture resolves nothing finer.
+
+That is several times as fast, leaves out most noise, and is more like what the networks know.
+"""
+
+import numpy as np
+from scipy import ndimage
+
+from holodepth.hologram.resample import resampled
+from holodepth.learned.detail import aperture
+from holodepth.optics import DepthMap, Hologram, Planes
+
+# Shares of the new pixels' finest detail that the aperture may resolve.
+AT_THE_MIDDLE, AT_THE_FRONT = 0.25, 0.7
+WORTHWHILE = 1.5  # times as large
+LEAST_SIDE = 96
+
+
+def coarsened(hologram: Hologram, planes: Planes) -> Hologram:
+    """The same hologram, unless it is that far from these planes. They lie at positive z."""
+    factor = min(
+        AT_THE_MIDDLE / aperture(hologram, planes.middle),
+        AT_THE_FRONT / aperture(hologram, max(planes.z_min, 0)),
+        min(hologram.shape) / LEAST_SIDE,
+    )
+    if factor < WORTHWHILE:
+        return hologram
+    return resampled(hologram, tuple(round(size / factor) | 1 for size in hologram.shape))
+
+
+def enlarged(result: DepthMap, shape: tuple[int, int]) -> DepthMap:
+    """To the shape before it was `coarsened`. Depths are not blended across an edge."""
+    if result.depth.shape == shape:
+        return result
+
+    def stretched(image: np.ndarray, order: int) -> np.ndarray:
+        size = (*shape, *image.shape[2:])
+        scale = np.diag(np.divide(image.shape, size))
+        return ndimage.affine_transform(image, scale, 0, size, order=order, mode="nearest")
+
+    depth, confidence = stretched(result.depth, 0), stretched(result.confidence, 0)
+    return DepthMap(depth, confidence, stretched(result.all_in_focus, 1), result.planes)
