@@ -36,9 +36,11 @@ def _variance(field: Array) -> float:
 
 
 def _has_light_from_outside(hologram: Hologram, planes: Planes) -> bool:
-    """Traced back to the middle of the range. Noise and a crop bring some too."""
+    """Noise and a crop bring some too. Traced too far back, even the scene's own would leave."""
+    far_enough = min(hologram.shape) * hologram.optics.depth_of_focus / 2
+    distance = min(max(far_enough, planes.z_min), planes.middle)
     volume = Reconstruction(hologram, planes)
-    inside = sum(_variance(channel.field_at(planes.middle)) for channel in volume.channels)
+    inside = sum(_variance(channel.field_at(distance)) for channel in volume.channels)
     return inside < (1 - LEAST_FROM_OUTSIDE) * sum(map(_variance, hologram.field / volume.scale))
 
 
