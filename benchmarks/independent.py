@@ -15,7 +15,8 @@ from skimage import data, draw, transform
 from benchmarks.accuracy import Scene, tabulate
 from holodepth.optics import Hologram, Optics, Planes
 
-SCENES, SEED, LAYERS = 8, 2718, 96
+SCENES, SEED = 8, 2718
+LAYERS = 97  # prime, so that they keep step with no method's planes
 PHOTOGRAPHS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "gravel", "moon")
 
 
@@ -92,6 +93,7 @@ SPARSE = {
         kept="discs", occlusion=False, phase="smooth", recording="inline"
     ),
     "lines, shallow": Recipe(kept="lines", occlusion=False, near=2e-3, far=3.5e-3),
+    "lines, deep": Recipe(kept="lines", occlusion=False, far=21e-3),
     "lines, amplitude alone": Recipe(kept="lines", occlusion=False, recording="amplitude"),
     "lines, band-limited": Recipe(kept="lines", occlusion=False, recording="band-limited"),
 }

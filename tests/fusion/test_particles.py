@@ -19,6 +19,7 @@ from helpers import (
 )
 from holodepth.learned import particles
 from holodepth.learned.estimate import learned_depth
+from holodepth.learned.looks import Looks
 from holodepth.learned.target import Target
 from holodepth.learned.vignettes import RADII, SIDE, Lens, Vignettes
 from holodepth.optics import Hologram, Optics, Planes
@@ -118,7 +119,7 @@ def test_other_scenes_are_not_fitted(field, monkeypatch):
 
 @given(st.integers(60, 130), st.integers(60, 160), st.floats(0, 47))
 def test_a_vignettes_field_is_its_propagated_light_and_gives_it_back(y, x, plane):
-    lens = Lens(Target(hologram(speckle(Y.shape))), PLANES, padding=False)
+    lens = Lens(Target(Looks(hologram(speckle(Y.shape)), PLANES, padding=False)))
     light = (np.exp(-(RADII**2) / 6) * np.exp(0.3j * np.arange(SIDE))).astype(np.complex64)
     vignettes, image = Vignettes(*map(np.array, ([y], [x], [plane], [light]))), 0j * Y
     image[y - SIDE // 2 : y + SIDE // 2, x - SIDE // 2 : x + SIDE // 2] = light

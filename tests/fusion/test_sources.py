@@ -51,6 +51,18 @@ def test_the_fit_places_wires_far_better_than_the_networks_alone(placed, with_an
     assert np.median(fitted) < np.median(alone) / 3
 
 
+def test_it_settles_on_steep_wires_in_a_deep_range(with_and_without):
+    rng, planes = np.random.default_rng(0), Planes(1e-3, 21e-3, 256)
+    truth, along = np.full((256, 256), np.nan), np.linspace(0, 1, 256)
+    for start, end in rng.uniform([0, 0, 0], [255, 255, 60], (8, 2, 3)):
+        y, x, layer = np.rint(start + np.outer(along, end - start)).astype(int).T
+        truth[y, x] = planes.distance(2 + 4.1 * layer)
+    surface = np.exp(1j * np.angle(speckle(truth.shape)))
+    field = sum(propagate(surface * (truth == z), -z) for z in np.unique(truth)[:-1])
+    fitted, alone = with_and_without(hologram(field), planes, truth)
+    assert np.median(fitted) < np.median(alone) / 2
+
+
 def test_it_fits_the_brightest_colour_at_any_scale_and_negative_distances(with_and_without):
     levels = {640e-9: 0, 532e-9: 3e8, 470e-9: 1e8}
     fields = np.stack([level * wires(colour, -1)[0] for colour, level in levels.items()])

@@ -5,7 +5,6 @@ from scipy import ndimage
 
 from holodepth.compute.arrays import to_numpy
 from holodepth.compute.threads import in_parallel, spans
-from holodepth.learned.looks import Looks
 from holodepth.learned.outlines import YOUNG, outlined, sharpest
 from holodepth.learned.peaks import peaks_of
 from holodepth.learned.target import TOLERANCE, Target, mean_power
@@ -31,11 +30,8 @@ def _seeds(plane: np.ndarray, height: np.ndarray, faintest: float) -> Vignettes:
 
 
 class _Fit:
-    def __init__(
-        self, looks: Looks, target: Target, plane: np.ndarray, amplitude: np.ndarray
-    ) -> None:
-        self._looks, self._target = looks, target
-        self._lens = Lens(self._target, looks.planes, looks.padding)
+    def __init__(self, target: Target, plane: np.ndarray, amplitude: np.ndarray) -> None:
+        self._target, self._lens = target, Lens(target)
         self._faintest = FAINTEST * float(amplitude.max())
         self.particles, self.rest = _seeds(plane, amplitude, self._faintest), self._target.field
         self._ages = np.zeros(len(self.particles.y), int)  # in rounds
@@ -46,8 +42,8 @@ class _Fit:
         if self._ages.min() > self._since_search:
             return
         self._since_search = 0
-        left, looks = Hologram(self.rest[None], self._target.optics), self._looks
-        peaks = peaks_of(Reconstruction(left, looks.planes, looks.padding, TOLERANCE))
+        left, target = Hologram(self.rest[None], self._target.optics), self._target
+        peaks = peaks_of(Reconstruction(left, target.planes, target.padding, TOLERANCE))
         plane, height = to_numpy(peaks[:2])
         new = _seeds(plane, height, self._faintest).only(slice(MOST - len(self._ages)))
         self.particles = Vignettes(*map(np.concatenate, zip(self.particles, new, strict=True)))
@@ -77,7 +73,7 @@ class _Fit:
         inside = outlined(amplitude, level, pixels)
         least = np.maximum(self._faintest, SURELY_OVER_NOISE * noise * (ages > YOUNG))
         kept = (amplitude * inside).max((1, 2)) > least
-        kept &= (plane > -2) & (plane < self._looks.planes.count + 1)
+        kept &= (plane > -2) & (plane < self._target.planes.count + 1)
         light[kept] += self._caution(old.only(kept))[:, None, None] * rest[kept]
         self.particles = old._replace(plane=plane, light=light * inside).only(kept).centred()
         self._ages, self._since_search = ages[kept] + 1, self._since_search + 1
@@ -87,10 +83,10 @@ class _Fit:
 
 
 def fit_particles(
-    looks: Looks, target: Target, plane: np.ndarray, amplitude: np.ndarray
+    target: Target, plane: np.ndarray, amplitude: np.ndarray
 ) -> tuple[Vignettes, float]:
     """From each pixel's plane and its amplitude there. Also the share of the power that is left."""
-    fit = _Fit(looks, target, plane, amplitude)
+    fit = _Fit(target, plane, amplitude)
     for number in range(ROUNDS if len(fit.particles.y) else 0):
         if number in SEARCHES:
             fit.search()

@@ -49,7 +49,7 @@ def find_particles(looks: Looks, settled: Tensor, lit: Hologram | None = None) -
     """
     if not _looks_like_particles(settled[2], looks.detail.aperture):
         return None
-    particles, left = fit_particles(looks, Target(looks.hologram, lit), *to_numpy(settled[::2]))
+    particles, left = fit_particles(Target(looks, lit), *to_numpy(settled[::2]))
     small = ~particles.light[:, RADII > LARGEST - 1.5].any(1)
     return particles.only(small) if small.any() and left < MOST_LEFT else None
 

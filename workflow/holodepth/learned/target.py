@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from holodepth.compute.arrays import Array, to_numpy
+from holodepth.compute.arrays import Array, namespace, to_numpy
+from holodepth.learned.looks import Looks
 from holodepth.learned.zero_order import high_passed
 from holodepth.optics import Hologram
+from holodepth.propagation import Propagator
 
 ROUNDING = 1e-2
 TOLERANCE = 0.1  # of the fields between nodes, in a fit
@@ -15,9 +17,10 @@ def mean_power(field: Array) -> float:
 
 
 class Target:
-    """Given `lit`, the hologram is that one's `dark_field`."""
+    """Given `lit`, the `looks` were at that one's `dark_field`."""
 
-    def __init__(self, hologram: Hologram, lit: Hologram | None = None) -> None:
+    def __init__(self, looks: Looks, lit: Hologram | None = None) -> None:
+        hologram, self.planes, self.padding = looks.hologram, looks.planes, looks.padding
         fields, optics = hologram.field / hologram.rms, hologram.optics
         powers = to_numpy((abs(fields) ** 2).mean((1, 2)))
         self.channel, level = int(powers.argmax()), float(powers.max()) ** 0.5
@@ -28,6 +31,11 @@ class Target:
         self._beam: Array = None
         if lit and self.has_twin:
             self._beam = lit.field[self.channel] / (lit.rms * hologram.rms * level) - self.field
+
+    def propagator(self, field: Array = None) -> Propagator:
+        """Of a field like this one, or else of darkness."""
+        field = namespace(self.field).zeros_like(self.field) if field is None else field
+        return Propagator(field, self.optics, 0, self.planes.farthest, self.padding)
 
     def less(self, light: Array) -> Array:
         """What is left unexplained, if the scene sent this light. A twin takes half of it."""

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from holodepth.compute.arrays import Array, beside, namespace, to_numpy
+from holodepth.compute.arrays import Array, beside, to_numpy
 from holodepth.learned.target import Target
-from holodepth.optics import Planes
-from holodepth.propagation import Pixels, Propagator
+from holodepth.propagation import Pixels
 from holodepth.propagation.grid import fft2, ifft2
 from holodepth.propagation.transfer import axial_frequency, turns
 
@@ -52,9 +51,9 @@ class Vignettes(NamedTuple):
 class Lens:
     """Between vignettes and whole fields like the target's."""
 
-    def __init__(self, target: Target, planes: Planes, padding: bool) -> None:
-        self._like, self._planes, self._padding = target.field, planes, padding
-        self._settings = target.optics, 0, planes.farthest, padding
+    def __init__(self, target: Target) -> None:
+        self._like, self._planes, self._padding = target.field, target.planes, target.padding
+        self._propagator = target.propagator
         (self._wavelength,), self._pitch = target.optics.wavelengths_in_medium, target.optics.pitch
         frequencies = np.ix_(*(np.fft.fftfreq(SIDE, pitch) for pitch in self._pitch))
         self._fz = axial_frequency(self._wavelength, *frequencies)
@@ -95,14 +94,14 @@ class Lens:
 
     def cut(self, field: Array, vignettes: Vignettes) -> np.ndarray:
         """The squares that `field` refocuses to, where these vignettes are."""
-        propagator, squares = Propagator(field, *self._settings), np.zeros_like(vignettes.light)
+        propagator, squares = self._propagator(field), np.zeros_like(vignettes.light)
         for distance, pixels, places, which in self._by_stop(vignettes):
             squares[places] = to_numpy(propagator.light_at(distance, pixels))[which]
         return self.moved(squares * np.outer(_FADING, _FADING), _past_stop(vignettes))
 
     def field(self, vignettes: Vignettes) -> Array:
         """The one that refocuses to their light."""
-        propagator = Propagator(namespace(self._like).zeros_like(self._like), *self._settings)
+        propagator = self._propagator()
         squares = self.moved(vignettes.light, -_past_stop(vignettes))
         for distance, pixels, places, which in self._by_stop(vignettes):
             light = np.zeros(which.max() + 1, np.complex64)
