@@ -11,7 +11,7 @@ settings.load_profile("quick")
 # Test processes share the cores, and torch's threads would spin waiting for each other.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
-LONGEST = ("through_sbatch", "train_target", "twenty_kills", "full_disk", "cluster_without_gpus")
+LONGEST = ("through_sbatch", "train_target", "twenty_kills", "same_copy", "cluster_without_gpus")
 
 
 def pytest_collection_modifyitems(items):

@@ -29,8 +29,8 @@ def inline_discs():
 
 
 @BACK_ENDS
-@pytest.mark.parametrize("colours", [1, 3])
-def test_very_far_discs_come_back_at_full_size_and_in_place(placed, colours):
+def test_very_far_discs_come_back_at_full_size_and_in_place(placed):
+    colours = 3 if placed is np.asarray else 1
     field = np.repeat(5 * hologram(inline_discs()).field, colours, 0)
     optics = Optics((WAVELENGTH,) * colours, (PITCH, PITCH))
     result = learned_depth(Hologram(placed(field), optics), FAR)

@@ -27,6 +27,20 @@ def test_wrap_around_is_told_from_a_crop_and_from_noise(distance):
         assert not wraps_round(hologram(speckle(SHAPE, seed)), planes)
 
 
+def test_a_band_limited_field_shows_at_its_seams_whether_it_wraps_round():
+    def blurred(side):
+        """With a pattern, as a plain one never comes into focus."""
+        tiles = np.kron(
+            np.random.default_rng(0).choice([0.2, 1], (side // 8,) * 2), np.ones((8, 8))
+        )
+        field = propagate(tiles * speckle(tiles.shape), -400 * FOCUS)
+        radius = np.hypot(*np.ix_(*map(np.fft.fftfreq, tiles.shape)))
+        return np.fft.ifft2(np.fft.fft2(field) * (radius < 0.3))
+
+    assert wraps_round(hologram(blurred(256)), around(400))
+    assert not wraps_round(hologram(blurred(512)[:256, :256]), around(400))
+
+
 @pytest.mark.parametrize("turned", [False, True])
 def test_it_is_found_at_whichever_edge_the_light_crosses(turned):
     card = np.zeros((320, 512))

@@ -3,8 +3,6 @@ import shutil
 import subprocess
 import sys
 
-import pytest
-
 from helpers import ROOT, configure
 
 LEFT_OUT = shutil.ignore_patterns(".*", "__pycache__", "demo", "work", "results", "dist")
@@ -16,8 +14,12 @@ def call(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_in_any_folder(source, tmp_path):
+def package_files(site):
+    files = (path for path in (site / "holodepth").rglob("*") if path.is_file())
+    return {path.relative_to(site): path.read_bytes() for path in files}
+
+
+def test_a_wheel_and_git_install_the_same_copy_which_runs_in_any_folder(tmp_path):
     checkout, site, folder = tmp_path / "checkout", tmp_path / "site", tmp_path / "my project"
     shutil.copytree(
         ROOT,
@@ -26,18 +28,13 @@ def test_an_installed_copy_runs_in_any_folder(source, tmp_path):
             LEFT_OUT(parent, names) if parent == str(ROOT) else {"__pycache__"}
         ),
     )
-    if source == "wheel":
-        call(sys.executable, "-m", "build", "--outdir", tmp_path, checkout)
-        (requirement,) = tmp_path.glob("*.whl")
-    else:
-        for command in (
-            "init",
-            "add --all",
-            "-c user.name=t -c user.email=t@example.org commit -m t",
-        ):
-            call("git", *command.split(), cwd=checkout)
-        requirement = f"git+{checkout.as_uri()}"
-    call(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, requirement)
+    call(sys.executable, "-m", "build", "--outdir", tmp_path, checkout)
+    for command in ("init", "add --all", "-c user.name=t -c user.email=t@example.org commit -m t"):
+        call("git", *command.split(), cwd=checkout)
+    install = sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target"
+    call(*install, site, *tmp_path.glob("*.whl"))
+    call(*install, tmp_path / "from git", f"git+{checkout.as_uri()}")
+    assert package_files(tmp_path / "from git") == package_files(site)
     shutil.rmtree(checkout)
 
     def holodepth(*arguments):

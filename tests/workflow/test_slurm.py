@@ -41,7 +41,7 @@ def through_slurm(folder, options="", meanwhile=":"):
 def test_the_demo_gives_the_same_errors_through_sbatch_even_if_a_job_is_cancelled(tmp_path):
     local, cluster, demo = tmp_path / "local", tmp_path / "cluster", ROOT / "workflow/demo.yaml"
     local.mkdir()
-    options = ["--configfile", str(demo), "--config", "scenes={categories: [Table]}"]
+    options = ["--configfile", str(demo), "--config", "scenes={categories: [Table], size: 256}"]
     run_workflow(local, "tables", *options)
     assert main(["init", str(cluster)]) == 0
     running = "squeue --noheader --states running --format %i"

@@ -1,6 +1,7 @@
 """Depth, confidence and the all-in-focus image from the trained networks."""
 
 import functools
+import logging
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -33,6 +34,8 @@ from holodepth.volume.sampling import all_in_focus, amplitudes_at
 
 SURE = 0.8
 TILE_CELLS, TILE_OVERLAP = 448, 16
+
+log = logging.getLogger("holodepth")
 
 
 def close_ups(volume: Reconstruction, planes: Tensor, rms: float) -> Tensor:
@@ -143,7 +146,9 @@ def learned_depth(
 ) -> DepthMap:
     forward, searched, sign = _facing_forward(hologram, planes)
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
-    padding = padding and not wraps_round(forward, searched)
+    if padding and wraps_round(forward, searched):
+        log.info("its light wraps round the edges, so it is not padded")
+        padding = False
     forward = coarsened(forward, searched) if padding else forward
     looks, settled, candidates, particles = _clearest(forward, searched, padding, model)
     volume = looks.volume

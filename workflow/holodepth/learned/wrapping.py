@@ -28,7 +28,9 @@ from holodepth.volume.reconstruction import Reconstruction
 LEAST_FROM_OUTSIDE = 0.03  # of the light; with less, padding loses little
 PATCH, SQUARE = 128, 16  # pixels that get all their rays, and that are judged together
 MOST_VALUES = 1 << 30  # pixels × planes
-SIGNIFICANT = 3.5  # standard deviations, if squares were independent
+# Standard deviations of the gain in focus. A field that runs on across its seams needs fewer.
+SIGNIFICANT, SUGGESTIVE = 3.5, 1.0
+BROKEN, SMOOTH = 1.5, 2.2  # times the change between neighbours: at the seams, and 4 pixels apart
 
 
 def _variance(field: Array) -> float:
@@ -42,6 +44,13 @@ def _has_light_from_outside(hologram: Hologram, planes: Planes) -> bool:
     volume = Reconstruction(hologram, planes)
     inside = sum(_variance(channel.field_at(distance)) for channel in volume.channels)
     return inside < (1 - LEAST_FROM_OUTSIDE) * sum(map(_variance, hologram.field / volume.scale))
+
+
+def _change(field: Array, *pairs: tuple[int, int]) -> float:
+    """The mean power of the differences between these rows, and between these columns."""
+    sides = field, field.swapaxes(1, 2)
+    powers = ((abs(side[:, i] - side[:, j]) ** 2).sum() for side in sides for i, j in pairs)
+    return float(sum(powers)) / len(pairs)
 
 
 def _brightest_seam(field: Array) -> tuple[int, int]:
@@ -80,7 +89,9 @@ def _focus(window: Hologram, planes: Planes, rms: float) -> tuple[Tensor, Tensor
 
 
 def wraps_round(hologram: Hologram, wanted: Planes) -> bool:
-    if not _has_light_from_outside(hologram, wanted):
+    field = hologram.field / (hologram.rms or 1)
+    usual = _change(field, (0, 1), (-1, -2))
+    if _change(field, (0, -1)) > BROKEN * usual or not _has_light_from_outside(hologram, wanted):
         return False
     planes = working_planes(wanted, Detail.of(hologram, 0).focal_depth)
     side = next_fast_len(PATCH + math.ceil(planes.farthest / hologram.optics.depth_of_focus))
@@ -93,4 +104,5 @@ def wraps_round(hologram: Hologram, wanted: Planes) -> bool:
         for window in _joined(dark.field, side)
     )
     gains = map(torch.sub, as_it_is, turned)
-    return any(gain.sum() > SIGNIFICANT * gain.norm() for gain in gains)
+    enough = SUGGESTIVE if _change(field, (0, 4), (-1, -5)) > SMOOTH * usual else SIGNIFICANT
+    return any(gain.sum() > enough * gain.norm() for gain in gains)
