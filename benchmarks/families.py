@@ -63,6 +63,10 @@ def _example(family: str, number: int) -> Example:
         "full" in family
     ):
         example = make_example(rng, traits)
+    if family == "cropped":
+        middle = ..., slice(32, -32), slice(32, -32)
+        cropped = Hologram(example.hologram.field[middle].copy(), example.hologram.optics)
+        return Example(cropped, example.depth[middle], traits)
     if family == "negative distance":
         return Example(
             Hologram(example.hologram.field.conj(), example.hologram.optics), -example.depth, traits
