@@ -101,10 +101,15 @@ def _most_sources(pixels: int, planes: int) -> int:
     return int(min(MOST_COVER * pixels, MOST_VALUES / planes))
 
 
+def _plain_sources(promise: Tensor) -> int:
+    """How many pixels plainly hold one, by their confidence × amplitude."""
+    return int((promise > 1).sum())
+
+
 def _possible(confidence: Tensor, amplitude: Tensor, planes: int) -> Tensor:
     """The pixels that may hold a source. In a deep range, mere blur gets some confidence."""
     promise, pixels = confidence * amplitude, confidence.numel()
-    most = min(WANTED * int((promise > 1).sum()), _most_sources(pixels, planes))
+    most = min(WANTED * _plain_sources(promise), _most_sources(pixels, planes))
     possible = confidence > POSSIBLE
     promises = promise[possible]
     if len(promises) <= most:
@@ -114,7 +119,7 @@ def _possible(confidence: Tensor, amplitude: Tensor, planes: int) -> Tensor:
 
 def is_sparse(confidence: Tensor, amplitude: Tensor, planes: int) -> bool:
     pixels, possible = confidence.numel(), confidence > POSSIBLE
-    needed = min(possible.sum(), NEEDED * (confidence * amplitude > 1).sum())
+    needed = min(int(possible.sum()), NEEDED * _plain_sources(confidence * amplitude))
     if not 0 < needed <= _most_sources(pixels, planes):
         return False
     by_cell = avg_pool2d(confidence[None], CELL, ceil_mode=True)

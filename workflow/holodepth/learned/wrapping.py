@@ -21,6 +21,7 @@ from holodepth.learned.evidence import CELL, evidence
 from holodepth.learned.looks import TOLERANCE
 from holodepth.learned.peaks import Watched
 from holodepth.learned.planes import MAX_PLANES, working_planes
+from holodepth.learned.target import mean_power
 from holodepth.learned.zero_order import dark_field
 from holodepth.optics import Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
@@ -34,7 +35,7 @@ BROKEN, SMOOTH = 1.5, 2.2  # times the change between neighbours: at the seams, 
 
 
 def _variance(field: Array) -> float:
-    return float((abs(field - field.mean()) ** 2).mean())
+    return mean_power(field - field.mean())
 
 
 def _has_light_from_outside(hologram: Hologram, planes: Planes) -> bool:
