@@ -1,6 +1,5 @@
 """Run the scorer over a volume of any size, in overlapping pieces."""
 
-import functools
 from collections.abc import Iterable
 
 import torch
@@ -9,6 +8,7 @@ from torch.nn.functional import pixel_shuffle
 
 from holodepth.compute.arrays import large_tensor
 from holodepth.compute.device import mixed_precision
+from holodepth.compute.threads import spans
 from holodepth.learned.candidates import Candidates, best_of, near_and_far, two_modes
 from holodepth.learned.dispatch import side_by_side
 from holodepth.learned.evidence import in_cache
@@ -37,20 +37,17 @@ def _search_run(
     return Candidates(*in_tiles(search_tile, embedded[0].shape, TILE, TILE_OVERLAP, 2).split(2))
 
 
-def _embedded(scorer: Scorer, features: Tensor) -> Tensor:
-    """In bands of rows, which stay in the cache."""
-    rows, bands = features.shape[2] // 2, []
-    for band, core in pieces(rows, max(2 * in_cache(features[:, :, 0], rows, 2), 16), 1):
-        embedded = scorer.embed(features[:, :, scaled(band, 2)])
-        bands.append(embedded[:, scaled(core, 1, band.start)].bfloat16())
-    return torch.cat(bands, 1) if len(bands) > 1 else bands[0]
+def _embed(scorer: Scorer, features: Tensor, out: Tensor) -> None:
+    """In groups of planes and bands of rows, which stay in the cache."""
 
+    def embed_group(pairs: slice) -> None:
+        group, rows = features[scaled(pairs, 2)], out.shape[1]
+        for band, core in pieces(rows, max(2 * in_cache(group[:, :, 0], rows, 2), 16), 1):
+            embedded = scorer.embed(group[:, :, scaled(band, 2)])
+            out[pairs, core] = embedded[:, scaled(core, 1, band.start)]
 
-def _pairs(scorer: Scorer, features: Tensor) -> list[Tensor]:
-    groups = features.split(2 * in_cache(features[0], len(features), 2))
     with mixed_precision(str(features.device)):
-        embedded = side_by_side(functools.partial(_embedded, scorer), groups, features)
-    return [pair for group in embedded for pair in group]
+        side_by_side(embed_group, spans(len(out), in_cache(features[0], len(out), 2)), features)
 
 
 class Search:
@@ -61,23 +58,25 @@ class Search:
 
     def __init__(self, planes: int, spare: int = 0) -> None:
         self._count, self._ends = planes // 2, spare // 2  # in pairs of planes
-        self._held: tuple[Tensor, ...] = ()
+        self._held = torch.empty(0)
 
-    def _hold(self, index: int, pair: Tensor) -> None:
+    def _hold(self, scorer: Scorer, features: Tensor, first: int) -> int:
         """In one block for every look: fresh memory is slow, and single pairs fragment the heap."""
-        self._held = self._held or large_tensor(pair, min(self._count, RUN), *pair.shape).unbind()
-        self._held[index % RUN].copy_(pair)
+        pairs, _, rows, columns = (size // 2 for size in features.shape)
+        if not len(self._held):
+            shape = min(self._count, RUN), rows, columns, scorer.stem.out_channels
+            self._held = large_tensor(features[:0].bfloat16(), *shape)
+        _embed(scorer, features, self._held[first : first + pairs])
+        return pairs
 
     def candidates(self, scorer: Scorer, evidence: Iterable[Tensor]) -> Candidates:
-        """The near and the far one of each cell."""
-        pairs = (pair for batch in evidence for pair in _pairs(scorer, batch))
-        found, seen = None, 0
+        """The near and the far one of each cell. No group of evidence may span two PLANE_BLOCKs."""
+        groups, found, seen = iter(evidence), None, 0
         for run, core in pieces(self._count, RUN, RUN_OVERLAP):
-            for i in range(seen, run.stop):
-                self._hold(i, next(pairs))
-            seen = run.stop
+            while seen < run.stop:
+                seen += self._hold(scorer, next(groups), seen % RUN)
             if seen == self._count:
-                next(pairs, None)  # lets the volume free its buffers
+                next(groups, None)  # lets the volume free its buffers
             wanted = slice(max(core.start, self._ends), min(core.stop, self._count - self._ends))
             embedded = [self._held[i % RUN] for i in range(run.start, run.stop)]
             here = _search_run(scorer, embedded, scaled(wanted, 2, run.start), 2 * run.start)
