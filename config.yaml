@@ -21,7 +21,7 @@ optics:
 
 volume:
   planes: 256
-  padding: true # false is the paper's equation as printed: light wraps round the edges
+  padding: auto # or true, or false: the paper's equation, in which light wraps round the edges
   keep: false # true keeps every volume in Zarr, 1 GiB each
   budget_gb: 4.5 # volumes that are not kept never take more disk than this at once
 

@@ -9,6 +9,7 @@ from holodepth.focus.maps import focus_maps
 from holodepth.fusion.median import median
 from holodepth.learned.estimate import learned_depth
 from holodepth.optics import Hologram, Planes
+from holodepth.ranging.wrapping import wraps_round
 from holodepth.results.metrics import Truth
 from holodepth.volume.reconstruction import Reconstruction
 
@@ -48,7 +49,7 @@ class Row(NamedTuple):
 def _errors(scene: Scene) -> list[float]:
     hologram, depth, planes, padding, told = scene
     truth, maps = Truth(depth, planes), focus_maps(Reconstruction(hologram, planes, padding))
-    result = learned_depth(hologram, planes, padding or not told)
+    result = learned_depth(hologram, planes, padding if told else not wraps_round(hologram, planes))
     learned = truth.errors(planes.index(result.depth), result.confidence)
     classical = [
         median([one for kinds in maps.values() for one in kinds[:2]]),

@@ -56,8 +56,9 @@ def _ours(stage: str, options: dict[str, str], folder: Path, device: str) -> Cal
         return lambda: focus_maps(volume())
     if stage == "learned":
         from holodepth.learned.estimate import learned_depth
+        from holodepth.ranging.wrapping import wraps_round
 
-        return lambda: learned_depth(hologram, planes)
+        return lambda: learned_depth(hologram, planes, not wraps_round(hologram, planes))
     from holodepth.fusion.dip import fuse
     from holodepth.fusion.settings import dip_settings
 

@@ -10,6 +10,7 @@ from holodepth.optics import DepthMap
 from holodepth.prepare import Prepared, planes_to_search, prepare, require_room
 from holodepth.progress import showing_progress
 from holodepth.ranging.verify import doubting_missed_range
+from holodepth.ranging.wrapping import wraps_round
 
 
 def depth_of(
@@ -19,9 +20,9 @@ def depth_of(
     if device == "cpu":
         require_room(hologram, method.memory(hologram.field[0].size, settings))
     planes = planes_to_search(prepared, description, device)
-    result = method.run(
-        replace(hologram, field=on_device(hologram.field, device)), planes, settings
-    )
+    placed = replace(hologram, field=on_device(hologram.field, device))
+    padding = not wraps_round(placed, planes) if settings.padding == "auto" else settings.padding
+    result = method.run(placed, planes, bool(padding), settings)
     return doubting_missed_range(result, hologram, prepared.has_twin)
 
 
@@ -53,7 +54,7 @@ def estimate_depth(
     measure: str = MethodSettings.measure,
     patch: int = MethodSettings.patch,
     preset: str = MethodSettings.preset,
-    padding: bool = True,
+    padding: bool | str = MethodSettings.padding,
     device: str = "auto",
     progress: bool = False,
 ) -> DepthMap:
@@ -74,7 +75,7 @@ def estimate_depth(
     depth, confidence, image = (
         beside(field, one) for one in (result.depth, result.confidence, result.all_in_focus)
     )
-    return DepthMap(depth, confidence, image, result.planes)
+    return replace(result, depth=depth, confidence=confidence, all_in_focus=image)
 
 
 def find_focus(

@@ -19,11 +19,13 @@ class MethodSettings:
     measure: str = "WAVR"
     patch: int = 13
     preset: str = "fast"
-    padding: bool = True
+    padding: bool | str = "auto"  # unless the hologram wraps round
 
     def check(self) -> None:
         if self.method not in METHODS:
             raise InputError(f"method {self.method!r} is not one of {', '.join(METHODS)}")
+        if self.padding not in ("auto", True, False):
+            raise InputError(f"padding {self.padding!r} is not 'auto', True or False")
         check_patch(self.patch)
         dip_settings(self.preset)
         if self.measure != MethodSettings.measure:
@@ -35,49 +37,49 @@ class MethodSettings:
 def _fused(
     hologram: Hologram,
     planes: Planes,
-    settings: MethodSettings,
+    padding: bool,
     fuse: Callable[[list[np.ndarray]], np.ndarray],
 ) -> DepthMap:
     from holodepth.focus.maps import focus_maps
     from holodepth.fusion.finish import finish
     from holodepth.volume.reconstruction import Reconstruction
 
-    found = focus_maps(Reconstruction(hologram, planes, settings.padding))
+    found = focus_maps(Reconstruction(hologram, planes, padding))
     extremes = [one for kinds in found.values() for one in kinds[:2]]
-    return finish(fuse(extremes), extremes, hologram, planes, settings.padding)
+    return finish(fuse(extremes), extremes, hologram, planes, padding)
 
 
-def _auto_switch(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
+def _auto_switch(hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings) -> DepthMap:
     from holodepth.focus.maps import focus_maps
     from holodepth.fusion.finish import finish
     from holodepth.volume.reconstruction import Reconstruction
 
     # Patches of nearly the same size see the same speckle, and would agree even on noise.
     others = [size for size in PAPER_PATCHES if not 1 / 1.5 < size / settings.patch < 1.5]
-    volume = Reconstruction(hologram, planes, settings.padding)
+    volume = Reconstruction(hologram, planes, padding)
     found = focus_maps(volume, [settings.measure], [settings.patch, *others])
     by_patch = {patch: kinds for (_, patch), kinds in found.items()}
     witnesses = [one for size in others for one in by_patch[size][:2]]
-    return finish(by_patch[settings.patch][2], witnesses, hologram, planes, settings.padding)
+    return finish(by_patch[settings.patch][2], witnesses, hologram, planes, padding)
 
 
-def _median(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
+def _median(hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings) -> DepthMap:
     from holodepth.fusion.median import median
 
-    return _fused(hologram, planes, settings, lambda maps: median(maps, str(hologram.field.device)))
+    return _fused(hologram, planes, padding, lambda maps: median(maps, str(hologram.field.device)))
 
 
-def _dip(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
+def _dip(hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings) -> DepthMap:
     from holodepth.fusion.dip import fuse
 
     preset, device = dip_settings(settings.preset), str(hologram.field.device)
-    return _fused(hologram, planes, settings, lambda maps: fuse(maps, planes.count, preset, device))
+    return _fused(hologram, planes, padding, lambda maps: fuse(maps, planes.count, preset, device))
 
 
-def _learned(hologram: Hologram, planes: Planes, settings: MethodSettings) -> DepthMap:
+def _learned(hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings) -> DepthMap:
     from holodepth.learned.estimate import learned_depth
 
-    return learned_depth(hologram, planes, settings.padding)
+    return learned_depth(hologram, planes, padding)
 
 
 def _paper_maps_bytes(pixels: int, _settings: MethodSettings) -> int:
@@ -93,7 +95,7 @@ def _dip_bytes(pixels: int, settings: MethodSettings) -> int:
 
 
 class Method(NamedTuple):
-    run: Callable[[Hologram, Planes, MethodSettings], DepthMap]
+    run: Callable[[Hologram, Planes, bool, MethodSettings], DepthMap]
     memory: Callable[[int, MethodSettings], int]  # bytes for so many pixels, beside the volume's
 
 

@@ -98,6 +98,11 @@ class Hologram:
     def shape(self) -> tuple[int, int]:
         return self.field.shape[1], self.field.shape[2]
 
+    @property
+    def full_detail_within(self) -> float:
+        """Beyond this distance, the aperture resolves less than the pixels could."""
+        return min(self.shape) * self.optics.depth_of_focus
+
     @cached_property
     def rms(self) -> float:
         magnitude = abs(self.field)
@@ -107,7 +112,7 @@ class Hologram:
 
 @dataclass(frozen=True)
 class DepthMap:
-    """Float32 images of the hologram's shape, and the range that was searched.
+    """Float32 images of the hologram's shape, the range searched, and whether it was padded.
 
     `depth` is in metres and `confidence` from 0 to 1. `all_in_focus` is amplitude, with a last
     axis of channels if the hologram has several.
@@ -117,3 +122,4 @@ class DepthMap:
     confidence: Array
     all_in_focus: Array
     planes: Planes
+    padded: bool

@@ -62,7 +62,7 @@ properties:
     additionalProperties: false
     properties:
       planes: { type: integer, minimum: 2, maximum: 16384 }
-      padding: { type: boolean }
+      padding: { enum: [auto, true, false] }
       keep: { type: boolean }
       budget_gb: { type: number, exclusiveMinimum: 0 }
   focus:

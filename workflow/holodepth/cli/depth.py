@@ -55,6 +55,7 @@ def run(options: Namespace) -> int:
             source = {
                 "file": file.name,
                 "kind": prepared.kind,
+                "padding": result.padded,
                 "variable": options.variable,
                 "background": options.background and options.background.name,
             }

@@ -72,10 +72,10 @@ def _add_depth(parser: argparse.ArgumentParser) -> None:
         help=f"for dip (default: {MethodSettings.preset})",
     )
     add(
-        "--no-padding",
-        dest="padding",
-        action="store_false",
-        help="let light wrap round, as the paper does",
+        "--padding",
+        action=argparse.BooleanOptionalAction,
+        default=MethodSettings.padding,
+        help="without it light wraps round, as in the paper (default: as the hologram was made)",
     )
     add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
 

@@ -48,5 +48,8 @@ class StoredHologram:
     def planes(self, count: int) -> Planes:
         return Planes(self.attributes["z_min"], self.attributes["z_max"], count)
 
+    def padding(self, setting: bool | str) -> bool:
+        return not self.attributes.get("wraps") if setting == "auto" else bool(setting)
+
     def truth(self) -> np.ndarray | None:
         return read_checked(self._path, self._group["depth"]) if "depth" in self._group else None

@@ -155,6 +155,5 @@ def read_depth(path: Path) -> tuple[DepthMap, Record]:
     (depth, confidence, image), attributes = read_store(path, "depth", "confidence", "all_in_focus")
     record = attributes["settings"]
     planes = Planes(record["z_min"], record["z_max"], record["planes"])
-    return DepthMap(
-        depth, confidence, np.moveaxis(image, 0, -1) if image.ndim == 3 else image, planes
-    ), record
+    image = np.moveaxis(image, 0, -1) if image.ndim == 3 else image
+    return DepthMap(depth, confidence, image, planes, record.get("padding", True)), record

@@ -16,4 +16,4 @@ def finish(
     """`maps` are the arg-min and arg-max maps whose agreement is the confidence."""
     depth = planes.distance(index.astype(np.float32))
     image = all_in_focus(Reconstruction(hologram, planes, padding), index)
-    return DepthMap(depth, agreement(maps, index, planes.count), image, planes)
+    return DepthMap(depth, agreement(maps, index, planes.count), image, planes, padding)

@@ -5,9 +5,11 @@ import logging
 import numpy as np
 
 from holodepth.errors import InputError
+from holodepth.hologram.mosaic import without_mosaic
 from holodepth.optics import MAX_SIDE, MIN_SIDE, Hologram, Optics
 
 OFF_AXIS_SHARE = 0.25  # of an image's fine structure, in one pair of sidebands
+LEAST_SWING = 0.06  # between the sines of even and odd steps; less leaves nothing to decode
 AMPLITUDES = (1e-30, 1e30)  # float32, with room to focus
 
 log = logging.getLogger("holodepth")
@@ -66,6 +68,17 @@ def radians(phase: np.ndarray) -> np.ndarray:
     return phase * (2 * np.pi / np.iinfo(phase.dtype).max)
 
 
+def _alternates(image: np.ndarray) -> bool:
+    """Whether, as phase, it steps up and down in turn: in a checkerboard, or in stripes."""
+    phase = image * (2 * np.pi / (np.ptp(image) or 1))
+    swings = []
+    for one in phase, phase.T:
+        steps = np.sin(np.diff(one).astype(np.float32))
+        by_row = steps[:, ::2].mean(1) - steps[:, 1::2].mean(1)
+        swings += [by_row.mean(), by_row[::2].mean() / 2 - by_row[1::2].mean() / 2]
+    return bool(max(map(abs, swings)) > LEAST_SWING + 8 / image.size**0.5)
+
+
 def guess_kind(channels: np.ndarray) -> str:
     if channels.dtype.kind == "c":
         return "complex"
@@ -73,9 +86,13 @@ def guess_kind(channels: np.ndarray) -> str:
 
     image = channels[0].astype(np.float64)
     counts, _ = np.histogram(image, 8)
+    # A camera's colour mosaic alternates too, but leaves much of its range all but empty.
+    if counts.max() < 8 * counts.min() and _alternates(image):
+        return "double-phase"
     if counts.max() < 1.6 * counts.min():  # no camera image fills its range evenly
         return "phase"
-    return "off-axis" if find_sideband(image)[1] > OFF_AXIS_SHARE else "inline"
+    _, share = find_sideband(without_mosaic(image))
+    return "off-axis" if share > OFF_AXIS_SHARE else "inline"
 
 
 def _divided(field: np.ndarray, background: np.ndarray) -> np.ndarray:
@@ -95,13 +112,18 @@ def _double_phase(image: np.ndarray) -> np.ndarray:
     return correlate(_phasors(image), np.outer([1, 2, 1], [1, 2, 1]) / 16, mode="mirror")
 
 
-def _off_axis(image: np.ndarray, background: np.ndarray | None) -> list[np.ndarray]:
+def _inline(images: list[np.ndarray]) -> list[np.ndarray]:
+    """A camera records intensity. Below zero, a background was subtracted."""
+    return [np.sqrt(one - min(float(one.min()), 0)) for one in images]
+
+
+def _off_axis(images: list[np.ndarray]) -> list[np.ndarray]:
     from holodepth.hologram.sideband import demodulate, find_sideband
 
-    carrier, _ = find_sideband(image)
+    carrier, _ = find_sideband(images[0])
     if not carrier:
         raise InputError("has no off-axis sideband in its spectrum")
-    return [demodulate(one, carrier) for one in (image, background) if one is not None]
+    return [demodulate(one, carrier) for one in images]
 
 
 def _field(image: np.ndarray, kind: str, background: np.ndarray | None) -> np.ndarray:
@@ -114,10 +136,9 @@ def _field(image: np.ndarray, kind: str, background: np.ndarray | None) -> np.nd
         fields = list(map(_double_phase, images))
     elif image.dtype.kind == "c":
         raise InputError(f"is complex, but an {kind} hologram is a camera's image")
-    elif kind == "inline":  # a camera records intensity; below zero, a background was subtracted
-        fields = [np.sqrt(one.astype(np.float64) - min(float(one.min()), 0)) for one in images]
     else:
-        fields = _off_axis(image.astype(np.float64), background)
+        frames = [without_mosaic(one.astype(np.float64)) for one in images]
+        fields = _inline(frames) if kind == "inline" else _off_axis(frames)
     return fields[0] if background is None else _divided(*fields)
 
 

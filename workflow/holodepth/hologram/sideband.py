@@ -42,6 +42,8 @@ def find_sideband(intensity: np.ndarray) -> tuple[complex, float]:
     for _ in range(3):  # moves to a sharp carrier's peak, or to the middle of a diffuse band
         offsets = _offsets(frequencies, carrier)
         inside = abs(offsets) < _radius(carrier)
+        if not power[inside].any():  # it has met its twin
+            return 0j, 0.0
         carrier += np.average(offsets[inside], weights=power[inside] ** 2)
     return complex(carrier), float(
         2 * power[inside].sum() / power[abs(frequencies) > NEAREST / 2].sum()

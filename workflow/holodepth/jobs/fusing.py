@@ -33,7 +33,7 @@ class Fusing:
         self.device = choose_device(job.device)
         self.hologram = replace(self._on_host, field=on_device(self._on_host.field, self.device))
         self.planes = self._stored.planes(job.settings["planes"])
-        self.padding: bool = job.settings["padding"]
+        self.padding = self._stored.padding(job.settings["padding"])
 
     def read_maps(self, name: str, *kinds: str) -> list[np.ndarray]:
         return read_store(self._job.inputs[1].with_stem(name), *kinds)[0]
@@ -48,5 +48,5 @@ class Fusing:
         confidence, image = _rounded(result.confidence), _rounded(result.all_in_focus)
         result = replace(result, confidence=confidence, all_in_focus=image)
         record = {key: value for key, value in self._job.settings.items() if key != "job"}
-        record |= {"method": output.stem, "kind": kind, "device": self.device}
+        record |= {"method": output.stem, "kind": kind, "device": self.device, "padding": self.padding}
         write_depth(output, result, self.hologram.optics, record)

@@ -7,7 +7,7 @@ from holodepth.volume.reconstruction import Reconstruction
 def reconstruction(job: Job) -> Reconstruction:
     stored = StoredHologram(job.inputs[0])
     planes = stored.planes(job.settings["planes"])
-    return Reconstruction(stored.hologram(), planes, job.settings["padding"])
+    return Reconstruction(stored.hologram(), planes, stored.padding(job.settings["padding"]))
 
 
 def run(job: Job) -> None:

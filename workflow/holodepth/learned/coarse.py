@@ -3,6 +3,8 @@
 That is several times as fast, leaves out most noise, and is more like what the networks know.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
@@ -39,4 +41,5 @@ def enlarged(result: DepthMap, shape: tuple[int, int]) -> DepthMap:
         return ndimage.affine_transform(image, scale, 0, size, order=order, mode="nearest")
 
     depth, confidence = stretched(result.depth, 0), stretched(result.confidence, 0)
-    return DepthMap(depth, confidence, stretched(result.all_in_focus, 1), result.planes)
+    image = stretched(result.all_in_focus, 1)
+    return replace(result, depth=depth, confidence=confidence, all_in_focus=image)

@@ -17,7 +17,7 @@ SMOOTH_FROM = 3.5  # kurtosis: blurred speckle stays below 3
 
 def aperture(hologram: Hologram, distance: float) -> float:
     """The finest detail that it resolves there, as a share of what the pixels could."""
-    return min(hologram.shape) * hologram.optics.depth_of_focus / max(abs(distance), 1e-30)
+    return hologram.full_detail_within / max(abs(distance), 1e-30)
 
 
 class Detail(NamedTuple):

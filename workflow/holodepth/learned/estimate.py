@@ -1,9 +1,7 @@
 """Depth, confidence and the all-in-focus image from the trained networks."""
 
 import functools
-import logging
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +20,11 @@ from holodepth.learned.looks import Looks
 from holodepth.learned.model import Model, load_model
 from holodepth.learned.networks import REACH, Refiner, Scorer
 from holodepth.learned.particles import find_particles, with_particles
+from holodepth.learned.planes import facing_forward
 from holodepth.learned.sources import is_sparse, with_sources
 from holodepth.learned.spots import with_spots
 from holodepth.learned.tiles import in_tiles, scaled
 from holodepth.learned.vignettes import Vignettes
-from holodepth.learned.wrapping import wraps_round
 from holodepth.learned.zero_order import dark_field, is_clearer
 from holodepth.optics import DepthMap, Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
@@ -34,8 +32,6 @@ from holodepth.volume.sampling import all_in_focus, amplitudes_at
 
 SURE = 0.8
 TILE_CELLS, TILE_OVERLAP = 448, 16
-
-log = logging.getLogger("holodepth")
 
 
 def close_ups(volume: Reconstruction, planes: Tensor, rms: float) -> Tensor:
@@ -96,14 +92,6 @@ def found_in(looks: Looks, model: Model) -> tuple[Tensor, Candidates]:
     return with_spots(model.spotter, peaks, settled.contiguous()), candidates
 
 
-def _facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Planes, int]:
-    """The networks expect occluders at the lower planes, so a scene at negative z is mirrored."""
-    if planes.z_min + planes.z_max >= 0:
-        return hologram, planes, 1
-    mirrored = replace(hologram, field=hologram.field.conj())
-    return mirrored, Planes(-planes.z_max, -planes.z_min, planes.count), -1
-
-
 def _clearest(
     hologram: Hologram, planes: Planes, padding: bool, model: Model
 ) -> tuple[Looks, Tensor, Candidates, Vignettes | None]:
@@ -130,7 +118,7 @@ def _sure_distances(looks: Looks, scorer: Scorer) -> np.ndarray:
 @torch.inference_mode()
 def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
     """The distance of every cell that surely has a surface in this range."""
-    forward, searched, sign = _facing_forward(hologram, planes)
+    forward, searched, sign = facing_forward(hologram, planes)
     scorer = load_model(WEIGHTS, str(hologram.field.device)).scorer
     looks = Looks(forward, searched, True)
     found = [_sure_distances(looks, scorer)]
@@ -144,11 +132,8 @@ def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
 def learned_depth(
     hologram: Hologram, planes: Planes, padding: bool = True, weights: Path | None = None
 ) -> DepthMap:
-    forward, searched, sign = _facing_forward(hologram, planes)
+    forward, searched, sign = facing_forward(hologram, planes)
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
-    if padding and wraps_round(forward, searched):
-        log.info("its light wraps round the edges, so it is not padded")
-        padding = False
     forward = coarsened(forward, searched) if padding else forward
     looks, settled, candidates, particles = _clearest(forward, searched, padding, model)
     volume = looks.volume
@@ -168,4 +153,4 @@ def learned_depth(
         image = all_in_focus(volume, index)
     else:
         image = to_numpy(settled[2] * forward.rms)
-    return enlarged(DepthMap(depth, confidence, image, planes), hologram.shape)
+    return enlarged(DepthMap(depth, confidence, image, planes, padding), hologram.shape)

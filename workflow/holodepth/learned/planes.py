@@ -1,8 +1,9 @@
 """The planes that the networks look at, spaced by the detail that a hologram holds."""
 
 import math
+from dataclasses import replace
 
-from holodepth.optics import Planes
+from holodepth.optics import Hologram, Planes
 
 PLANE_BLOCK = 16  # the network's coarsest grid along z
 
@@ -19,3 +20,11 @@ def working_planes(planes: Planes, focal_depth: float) -> Planes:
     count = min(blocks * PLANE_BLOCK, MAX_PLANES)
     span = max(span, count * TRAINED_STEPS[0] * focal_depth)
     return Planes(middle - span / 2, middle + span / 2, count)
+
+
+def facing_forward(hologram: Hologram, planes: Planes) -> tuple[Hologram, Planes, int]:
+    """The networks expect occluders at the lower planes, so a scene at negative z is mirrored."""
+    if planes.z_min + planes.z_max >= 0:
+        return hologram, planes, 1
+    mirrored = replace(hologram, field=hologram.field.conj())
+    return mirrored, Planes(-planes.z_max, -planes.z_min, planes.count), -1

@@ -8,7 +8,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from torch import Tensor
 
 from holodepth.compute.arrays import Array, beside, namespace
 from holodepth.optics import Hologram
@@ -41,7 +40,7 @@ def dark_field(hologram: Hologram) -> Hologram:
     return replace(hologram, field=high_passed(hologram.field / hologram.rms))
 
 
-def is_clearer(confidence: Tensor, than: Tensor) -> bool:
+def is_clearer(confidence: Array, than: Array) -> bool:
     """By far, and at the surest few pixels, as a scene may be a few particles."""
     few = math.isqrt(confidence.numel()) // 4 + 1
     new, old = (one.flatten().topk(few).values[-1].logit() for one in (confidence, than))

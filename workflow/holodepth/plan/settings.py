@@ -28,10 +28,10 @@ def job(name: str, without: tuple[str, ...] = (), /, **settings: Any) -> str:
 
 
 def _sampling(plan: Plan, wildcards: Any) -> dict[str, Any]:
-    return {
-        "planes": plan.plane_count(wildcards.hologram),
-        "padding": plan.config["volume"]["padding"],
-    }
+    padding = plan.config["volume"]["padding"]
+    if padding == "auto" and not plan.config["samples"]:
+        padding = True  # as the generated scenes were simulated
+    return {"planes": plan.plane_count(wildcards.hologram), "padding": padding}
 
 
 def scene(plan: Plan) -> ForJob:

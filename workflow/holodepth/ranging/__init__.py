@@ -1,1 +1,1 @@
-"""Where along z the scene is: its one best distance, and the interval that holds it."""
+"""Where the scene is: its best distance, the interval that holds it, and whether it wraps round."""

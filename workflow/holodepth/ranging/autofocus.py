@@ -109,7 +109,7 @@ def best_distance(
     """`twin` says that the hologram is inline, and so focuses alike on both sides."""
     coarse = _reduced(hologram)
     blur = coarse.optics.depth_of_focus
-    aperture = min(hologram.shape) * hologram.optics.depth_of_focus
+    aperture = hologram.full_detail_within
     farthest = max(min(FARTHEST * aperture, MAX_DISTANCE / 2), within.farthest if within else 0)
     score = _scorer(coarse, farthest)
     behind = within is not None and within.z_min + within.z_max < 0

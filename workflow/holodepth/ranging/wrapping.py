@@ -5,46 +5,42 @@ So it is joined to its own far edge twice: as it is, and with the sign of that s
 the two sides belong together does the first come into better focus.
 """
 
-import functools
+import logging
 import math
 from dataclasses import replace
 
 import numpy as np
-import torch
 from scipy.fft import next_fast_len
-from torch import Tensor
-from torch.nn.functional import avg_pool2d, max_pool2d
 
-from holodepth.compute.arrays import Array, beside, to_numpy
+from holodepth.compute.arrays import Array, beside, namespace, to_numpy
+from holodepth.compute.threads import in_parallel
 from holodepth.learned.detail import Detail
-from holodepth.learned.evidence import CELL, evidence
-from holodepth.learned.looks import TOLERANCE
-from holodepth.learned.peaks import Watched
-from holodepth.learned.planes import MAX_PLANES, working_planes
-from holodepth.learned.target import mean_power
+from holodepth.learned.planes import MAX_PLANES, facing_forward, working_planes
 from holodepth.learned.zero_order import dark_field
 from holodepth.optics import Hologram, Planes
+from holodepth.propagation import Propagator
 from holodepth.volume.reconstruction import Reconstruction
 
 LEAST_FROM_OUTSIDE = 0.03  # of the light; with less, padding loses little
-PATCH, SQUARE = 128, 16  # pixels that get all their rays, and that are judged together
+PATCH, SQUARE, CELL = 128, 16, 4  # pixels that get all their rays, are judged, and give a contrast
 MOST_VALUES = 1 << 30  # pixels × planes
+TOLERANCE = 1e-3  # of the volume
+SPECKLE, FLATTEST, DIM = 0.19, 3e-4, 0.2  # two variances over the squared mean, and a power
 # Standard deviations of the gain in focus. A field that runs on across its seams needs fewer.
 SIGNIFICANT, SUGGESTIVE = 3.5, 1.0
 BROKEN, SMOOTH = 1.5, 2.2  # times the change between neighbours: at the seams, and 4 pixels apart
 
-
-def _variance(field: Array) -> float:
-    return mean_power(field - field.mean())
+log = logging.getLogger("holodepth")
 
 
 def _has_light_from_outside(hologram: Hologram, planes: Planes) -> bool:
     """Noise and a crop bring some too. Traced too far back, even the scene's own would leave."""
-    far_enough = min(hologram.shape) * hologram.optics.depth_of_focus / 2
-    distance = min(max(far_enough, planes.z_min), planes.middle)
-    volume = Reconstruction(hologram, planes)
-    inside = sum(_variance(channel.field_at(distance)) for channel in volume.channels)
-    return inside < (1 - LEAST_FROM_OUTSIDE) * sum(map(_variance, hologram.field / volume.scale))
+    distance = min(max(hologram.full_detail_within / 2, planes.z_min), planes.middle)
+    inside = sum(
+        Propagator(field, hologram.optics, channel, planes.farthest).field_at(distance).var()
+        for channel, field in enumerate(hologram.field)
+    )
+    return bool(inside < (1 - LEAST_FROM_OUTSIDE) * sum(field.var() for field in hologram.field))
 
 
 def _change(field: Array, *pairs: tuple[int, int]) -> float:
@@ -77,22 +73,39 @@ def _joined(field: Array, side: int) -> list[Array]:
     return [one.swapaxes(1, 1 + axis) for one in (window, turned)]
 
 
-def _calm(features: Tensor) -> Tensor:
-    brightness, contrast = avg_pool2d(features[:, :2], SQUARE // CELL).unbind(1)
-    return ((0.5 - contrast) * (2.6 * brightness).sigmoid()).amax(0)  # the dark counts for little
+def _pooled(images: Array, side: int) -> Array:
+    """The mean of each square of (image, rows, columns)."""
+    rows = images.reshape(len(images), -1, side, images.shape[2]).sum(2)
+    return sum(rows[..., i::side] for i in range(side)) / side**2
 
 
-def _focus(window: Hologram, planes: Planes, rms: float) -> tuple[Tensor, Tensor]:
+def _calm(amplitude: Array) -> Array:
+    """How far below that of speckle each SQUARE's contrast is. The dark counts for little."""
+    xp, lifted = namespace(amplitude), amplitude + 0.01
+    power = _pooled(lifted, CELL) ** 2
+    contrast = abs(_pooled(lifted * lifted, CELL) / power - 1) + FLATTEST
+    contrast, power = (_pooled(xp.log(one), SQUARE // CELL) for one in (contrast, power))
+    return (math.log(SPECKLE) - contrast) / (1 + DIM * xp.exp(-power))
+
+
+def _focus(window: Hologram, planes: Planes, rms: float) -> np.ndarray:
     """For each SQUARE: how far its speckle vanishes at some plane, and how high it peaks."""
-    watched = Watched(Reconstruction(window, planes, False, TOLERANCE))
-    calm = functools.reduce(torch.maximum, map(_calm, evidence(watched, rms)))
-    return calm, max_pool2d(watched.peaks(rms)[1:2], SQUARE, ceil_mode=True) ** 4
+    xp, (rows, columns) = namespace(window.field), (size // SQUARE for size in window.shape)
+    by_batch = []
+    for batch in Reconstruction(window, planes, False, TOLERANCE):
+        amplitude = batch[:, : rows * SQUARE, : columns * SQUARE] / rms
+        peaks = xp.amax(xp.amax(amplitude, 0).reshape(rows, SQUARE, columns, SQUARE), (1, 3))
+        by_batch.append(xp.stack([xp.amax(_calm(amplitude), 0), peaks**4]))
+    return to_numpy(xp.stack(by_batch)).max(0).astype(np.float64)
 
 
 def wraps_round(hologram: Hologram, wanted: Planes) -> bool:
-    field = hologram.field / (hologram.rms or 1)
-    usual = _change(field, (0, 1), (-1, -2))
-    if _change(field, (0, -1)) > BROKEN * usual or not _has_light_from_outside(hologram, wanted):
+    hologram, wanted, _ = facing_forward(hologram, wanted)
+    unit = replace(hologram, field=hologram.field / (hologram.rms or 1))
+    usual = _change(unit.field, (0, 1), (-1, -2))
+    if min(unit.shape) < SQUARE or _change(unit.field, (0, -1)) > BROKEN * usual:
+        return False
+    if not _has_light_from_outside(unit, wanted):
         return False
     planes = working_planes(wanted, Detail.of(hologram, 0).focal_depth)
     side = next_fast_len(PATCH + math.ceil(planes.farthest / hologram.optics.depth_of_focus))
@@ -100,10 +113,10 @@ def wraps_round(hologram: Hologram, wanted: Planes) -> bool:
     if planes.count == MAX_PLANES or pixels * planes.count > MOST_VALUES:
         return False
     dark = dark_field(hologram)  # two plain sides may match by chance
-    as_it_is, turned = (
-        _focus(replace(dark, field=window), planes, dark.rms or 1)
-        for window in _joined(dark.field, side)
-    )
-    gains = map(torch.sub, as_it_is, turned)
-    enough = SUGGESTIVE if _change(field, (0, 4), (-1, -5)) > SMOOTH * usual else SIGNIFICANT
-    return any(gain.sum() > enough * gain.norm() for gain in gains)
+    windows, rms = [replace(dark, field=one) for one in _joined(dark.field, side)], dark.rms or 1
+    as_it_is, turned = in_parallel(lambda window: _focus(window, planes, rms), windows)
+    enough = SUGGESTIVE if _change(unit.field, (0, 4), (-1, -5)) > SMOOTH * usual else SIGNIFICANT
+    wraps = any(gain.sum() > enough * np.linalg.norm(gain) for gain in as_it_is - turned)
+    if wraps:
+        log.info("its light wraps round the edges")
+    return wraps
