@@ -1,65 +1,35 @@
 """The distance at which a whole hologram is best in focus.
 
-Edges are sparsest in focus, whether of amplitude or of phase: Tamura's coefficient of the
-complex gradient peaks there. A thick phase object blurs that peak, but in focus it all but
-vanishes from the amplitude, and such a dip takes precedence.
+Edges are sparsest in focus, whether of amplitude or of phase. A thick phase object blurs that peak,
+but in focus it all but vanishes from the amplitude, and such a dip takes precedence.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
+from scipy.fft import next_fast_len
 
-from holodepth.compute.threads import in_parallel
 from holodepth.errors import InputError
 from holodepth.hologram.resample import resampled
 from holodepth.optics import MAX_DISTANCE, Hologram, Planes
-from holodepth.propagation import Propagator
+from holodepth.ranging.sharpness import Curve, edges_of, middle_channel, smoothness, sparsity
 from holodepth.units import format_length
 
 COARSE_SIDE = 300  # pixels, for the wide sweep
 FARTHEST = 32  # times the distance at which the aperture begins to limit the detail
 RELATIVE_STEP = 0.04
 MIN_SAMPLES = 40
-DIP = 0.85  # of the amplitude's gradient on either side, for a phase object
+NARROW, NARROWNESS = 11, 2  # samples, and the further weight of a peak within so few
+DIP = 0.6  # of the power of the amplitude's gradient
 FAINT_PEAK = 0.1  # of the strongest peak anywhere
-SPARSITY, SMOOTHNESS = range(2)
 
 
 def _reduced(hologram: Hologram) -> Hologram:
-    """The middle channel, with its spectrum cut to about COARSE_SIDE² frequencies."""
-    channel, optics = len(hologram.field) // 2, hologram.optics
+    """With its spectrum cut to about COARSE_SIDE² frequencies."""
     factor = max(np.prod(hologram.shape) ** 0.5 / COARSE_SIDE, 1)
-    shape = tuple(min(max(round(size / factor), 8), size) for size in hologram.shape)
-    optics = replace(optics, wavelengths=(optics.wavelengths[channel],))
-    return resampled(Hologram(hologram.field[channel][None] / hologram.rms, optics), shape)
-
-
-def _gradient(image: np.ndarray) -> np.ndarray:
-    rim = min(image.shape) // 40  # the window's own edge diffracts
-    inner = image[rim : len(image) - rim, rim : image.shape[1] - rim]
-    return np.sqrt(
-        abs(inner[1:, 1:] - inner[:-1, 1:]) ** 2 + abs(inner[1:, 1:] - inner[1:, :-1]) ** 2
-    )
-
-
-def _scorer(hologram: Hologram, farthest: float) -> Callable[[np.ndarray], np.ndarray]:
-    """Distances → their SPARSITY and SMOOTHNESS, both highest in focus."""
-    channel = len(hologram.field) // 2
-    propagator = Propagator(
-        hologram.field[channel] / hologram.rms, hologram.optics, channel, farthest
-    )
-
-    def score(distance: float) -> tuple[float, float]:
-        field = propagator.field_at(distance)
-        edges, amplitude = _gradient(field), abs(field)
-        return edges.std() / (edges.mean() + 1e-20), amplitude.mean() / (
-            _gradient(amplitude).mean() + 1e-20
-        )
-
-    at_once = max(20_000_000 // int(np.prod(propagator.shape)), 1)
-    return lambda distances: np.array(in_parallel(score, distances.tolist(), at_once)).T
+    sizes = (min(next_fast_len(max(round(size / factor), 8)), size) for size in hologram.shape)
+    return resampled(hologram, tuple(sizes))
 
 
 def _grid(low: float, high: float, depth_of_focus: float) -> np.ndarray:
@@ -76,29 +46,27 @@ def _rise(curve: np.ndarray, at: int) -> float:
     return float(max(curve[: at + 1].min(), curve[at:].min()))
 
 
-def _pick(distances: np.ndarray, scores: np.ndarray, reach: float, twin: bool) -> tuple[int, int]:
-    """Which sample is best, and by which score."""
-    sparsity = scores[SPARSITY].copy()
+def _peak(distances: np.ndarray, scores: np.ndarray, reach: float, twin: bool) -> int:
+    """A narrow one counts for more: a bead also gathers light, like a lens, but less sharply."""
+    scores = scores.copy()
     if twin and abs(distances).min() < 0.05 * reach:
         # At zero an inline hologram and its twin coincide, in a peak that is no focus.
         outwards = np.argsort(abs(distances))
-        valley = int(np.argmax(np.diff(sparsity[outwards]) > 0))
-        sparsity[outwards[:valley]] = sparsity[outwards[valley]]
-    best = int(np.argmax(2 * sparsity - ndimage.median_filter(sparsity, 21, mode="nearest")))
-    close = np.flatnonzero(abs(distances - distances[best]) <= reach)
-    smoothness = scores[SMOOTHNESS, close]
-    smoothest = int(smoothness.argmax())
-    if not twin and _rise(smoothness, smoothest) < DIP * smoothness[smoothest]:
-        return int(close[smoothest]), SMOOTHNESS
-    return best, SPARSITY
+        valley = int(np.argmax(np.diff(scores[outwards]) > 0))
+        scores[outwards[:valley]] = scores[outwards[valley]]
+    around = ndimage.median_filter(scores, NARROW, mode="nearest")
+    return int(np.argmax(scores + NARROWNESS * (scores - around)))
 
 
-def _narrow(
-    score: Callable[[np.ndarray], np.ndarray], which: int, low: float, high: float
-) -> float:
+def _is_phase_object(smooth: np.ndarray, at_peak: float) -> bool:
+    """Where its edges are sparsest, it shows in the amplitude far less than nearby."""
+    return bool(smooth.min() < DIP * at_peak and 0 < smooth.argmax() < len(smooth) - 1)
+
+
+def _narrow(curve: Curve, low: float, high: float) -> float:
     for _ in range(2):
         distances = np.linspace(low, high, 9)
-        best = int(score(distances)[which].argmax())
+        best = int(curve(distances).argmax())
         low, high = distances[max(best - 1, 0)], distances[min(best + 1, 8)]
     return float(distances[best])
 
@@ -107,31 +75,37 @@ def best_distance(
     hologram: Hologram, within: Planes | None = None, twin: bool = False, refine: bool = True
 ) -> float:
     """`twin` says that the hologram is inline, and so focuses alike on both sides."""
-    coarse = _reduced(hologram)
-    blur = coarse.optics.depth_of_focus
-    aperture = hologram.full_detail_within
-    farthest = max(min(FARTHEST * aperture, MAX_DISTANCE / 2), within.farthest if within else 0)
-    score = _scorer(coarse, farthest)
+    hologram = middle_channel(hologram)
+    edges, reach = edges_of(hologram, twin), hologram.full_detail_within / 2
+    coarse = _reduced(edges)
+    blur, curve = coarse.optics.depth_of_focus, sparsity(coarse)
+    farthest = max(min(2 * FARTHEST * reach, MAX_DISTANCE / 2), within.farthest if within else 0)
     behind = within is not None and within.z_min + within.z_max < 0
     distances = _grid(
         0 if twin and not behind else -farthest, 0 if twin and behind else farthest, blur
     )
-    scores = score(distances)
-    best, which = _pick(distances, scores, aperture / 2, twin)
+    scores = curve(distances)
+    best = _peak(distances, scores, reach, twin)
 
     if within is not None and not within.z_min <= distances[best] <= within.z_max:
-        elsewhere, strongest = distances[best], np.ptp(scores[SPARSITY])
+        elsewhere, strongest = distances[best], np.ptp(scores)
         distances = _grid(within.z_min, within.z_max, blur)
-        scores = score(distances)
-        best, which = _pick(distances, scores, aperture / 2, twin)
-        faint = scores[which, best] - _rise(scores[which], best) < FAINT_PEAK * strongest
+        scores = curve(distances)
+        best = _peak(distances, scores, reach, twin)
+        faint = scores[best] - _rise(scores, best) < FAINT_PEAK * strongest
         if faint and not within.z_min - 2 * blur <= elsewhere <= within.z_max + 2 * blur:
             raise RangeMissesError(within, elsewhere)
 
-    low, high = distances[max(best - 1, 0)], distances[min(best + 1, len(distances) - 1)]
-    found = _narrow(score, which, low, high)
+    measure, seen = sparsity, edges
+    if not twin:
+        (close,) = np.nonzero(abs(distances - distances[best]) <= reach)
+        smooth_at = smoothness(_reduced(hologram))
+        smooth = smooth_at(distances[close])
+        if _is_phase_object(smooth, smooth[best - close[0]]):
+            measure, seen, curve, best = smoothness, hologram, smooth_at, close[smooth.argmax()]
+    found = _narrow(curve, *distances[np.clip([best - 1, best + 1], 0, len(distances) - 1)])
     if refine and coarse.shape != hologram.shape:
-        found = _narrow(_scorer(hologram, abs(found) + blur), which, found - blur, found + blur)
+        found = _narrow(measure(seen), found - blur, found + blur)
     return found if within is None else min(max(found, within.z_min), within.z_max)
 
 
