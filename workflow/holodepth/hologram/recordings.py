@@ -8,7 +8,6 @@ from holodepth.errors import InputError
 from holodepth.hologram.mosaic import without_mosaic
 from holodepth.optics import MAX_SIDE, MIN_SIDE, Hologram, Optics
 
-OFF_AXIS_SHARE = 0.25  # of an image's fine structure, in one pair of sidebands
 LEAST_SWING = 0.06  # between the sines of even and odd steps; less leaves nothing to decode
 AMPLITUDES = (1e-30, 1e30)  # float32, with room to focus
 
@@ -82,7 +81,7 @@ def _alternates(image: np.ndarray) -> bool:
 def guess_kind(channels: np.ndarray) -> str:
     if channels.dtype.kind == "c":
         return "complex"
-    from holodepth.hologram.sideband import find_sideband
+    from holodepth.hologram.sideband import looks_off_axis
 
     image = channels[0].astype(np.float64)
     counts, _ = np.histogram(image, 8)
@@ -91,8 +90,7 @@ def guess_kind(channels: np.ndarray) -> str:
         return "double-phase"
     if counts.max() < 1.6 * counts.min():  # no camera image fills its range evenly
         return "phase"
-    _, share = find_sideband(without_mosaic(image))
-    return "off-axis" if share > OFF_AXIS_SHARE else "inline"
+    return "off-axis" if looks_off_axis(without_mosaic(image)) else "inline"
 
 
 def _divided(field: np.ndarray, background: np.ndarray) -> np.ndarray:
@@ -118,9 +116,9 @@ def _inline(images: list[np.ndarray]) -> list[np.ndarray]:
 
 
 def _off_axis(images: list[np.ndarray]) -> list[np.ndarray]:
-    from holodepth.hologram.sideband import demodulate, find_sideband
+    from holodepth.hologram.sideband import demodulate, find_carrier
 
-    carrier, _ = find_sideband(images[0])
+    carrier = find_carrier(images[0])
     if not carrier:
         raise InputError("has no off-axis sideband in its spectrum")
     return [demodulate(one, carrier) for one in images]

@@ -6,6 +6,8 @@ from scipy import ndimage
 
 GRID = 128  # the spectrum is searched in this many bins a side
 NEAREST = 0.04  # cycles a pixel: closer to zero, a sideband cannot be told from the image
+LEAST_SHARE = 0.15  # of an image's fine structure, in one pair of sidebands
+SLOW, LEAST_CONTRAST = 0.1, 0.2  # cycles a pixel, below which fringes need this contrast
 PROMINENCE = 12  # over the usual power at the same distance from zero
 
 
@@ -19,12 +21,14 @@ def _offsets(frequencies: np.ndarray, centre: complex | np.ndarray) -> np.ndarra
     return difference - np.round(difference)
 
 
-def find_sideband(intensity: np.ndarray) -> tuple[complex, float]:
-    """The carrier as fy + j fx, and its sideband's share of the image's fine structure."""
-    rows, columns = intensity.shape
-    window = np.outer(np.hanning(rows), np.hanning(columns))
-    power = abs(scipy.fft.fft2((intensity - intensity.mean()) * window)) ** 2
-    frequencies, grid = _frequencies(power.shape), min(GRID, rows, columns)
+def _power(intensity: np.ndarray) -> np.ndarray:
+    window = np.outer(*map(np.hanning, intensity.shape))
+    return abs(scipy.fft.fft2((intensity - intensity.mean()) * window)) ** 2
+
+
+def _sideband(power: np.ndarray) -> tuple[complex, float]:
+    """The carrier, and its sideband's share of the image's fine structure."""
+    frequencies, grid = _frequencies(power.shape), min(GRID, *power.shape)
     y, x = (np.rint(np.fft.fftfreq(size) * grid).astype(int) % grid for size in power.shape)
     binned = np.bincount((y[:, None] * grid + x).ravel(), power.ravel()).reshape(grid, grid)
     binned = ndimage.gaussian_filter(binned, 1, mode="wrap")
@@ -48,6 +52,22 @@ def find_sideband(intensity: np.ndarray) -> tuple[complex, float]:
     return complex(carrier), float(
         2 * power[inside].sum() / power[abs(frequencies) > NEAREST / 2].sum()
     )
+
+
+def find_carrier(intensity: np.ndarray) -> complex:
+    """As fy + j fx; zero if there is none."""
+    return _sideband(_power(intensity))[0]
+
+
+def looks_off_axis(intensity: np.ndarray) -> bool:
+    """A straight fibre, or the faint fringes of a cover glass, also stand out in the spectrum."""
+    carrier, share = _sideband(power := _power(intensity))
+    faint = intensity.std() * (2 * share) ** 0.5 < LEAST_CONTRAST * intensity.mean()
+    if share <= LEAST_SHARE or (faint and abs(carrier) < SLOW):
+        return False
+    places = _frequencies(power.shape) / carrier
+    there, half_way = (power[abs(places - place) < 0.2].sum() for place in (1, 0.5))
+    return bool(there > half_way)
 
 
 def _radius(carrier: complex) -> float:

@@ -44,7 +44,7 @@ class Detail(NamedTuple):
             aperture(hologram, distance),
             2 * fourth * float(power.sum()) / second**2,
             hologram.optics.depth_of_focus,
-            has_zero_order(power),
+            has_zero_order(hologram.field, power),
         )
 
     @property

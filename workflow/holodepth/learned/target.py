@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from holodepth.compute.arrays import Array, namespace, to_numpy
 from holodepth.learned.looks import Looks
-from holodepth.learned.zero_order import high_passed
+from holodepth.learned.zero_order import without_beam
 from holodepth.optics import Hologram
 from holodepth.propagation import Propagator
 
@@ -40,7 +40,7 @@ class Target:
     def less(self, light: Array) -> Array:
         """What is left unexplained, if the scene sent this light. A twin takes half of it."""
         if self._beam is not None:
-            return self.field - high_passed(abs(self._beam + 2 * light))
+            return self.field - without_beam(abs(self._beam + 2 * light))
         if self._phase_only:  # the lost amplitude is taken to be that of the light
             return self.field * abs(light) / (mean_power(light) ** 0.5 or 1) - light
         return self.field - (2 * light.real if self.has_twin else light)

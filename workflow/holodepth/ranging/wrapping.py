@@ -16,7 +16,7 @@ from holodepth.compute.arrays import Array, beside, namespace, to_numpy
 from holodepth.compute.threads import in_parallel
 from holodepth.learned.detail import Detail
 from holodepth.learned.planes import MAX_PLANES, facing_forward, working_planes
-from holodepth.learned.zero_order import dark_field
+from holodepth.learned.zero_order import high_passed
 from holodepth.optics import Hologram, Planes
 from holodepth.propagation import Propagator
 from holodepth.volume.reconstruction import Reconstruction
@@ -112,7 +112,7 @@ def wraps_round(hologram: Hologram, wanted: Planes) -> bool:
     pixels = min(side**2, 2 * math.prod(hologram.shape))
     if planes.count == MAX_PLANES or pixels * planes.count > MOST_VALUES:
         return False
-    dark = dark_field(hologram)  # two plain sides may match by chance
+    dark = replace(unit, field=high_passed(unit.field))  # two plain sides may match by chance
     windows, rms = [replace(dark, field=one) for one in _joined(dark.field, side)], dark.rms or 1
     as_it_is, turned = in_parallel(lambda window: _focus(window, planes, rms), windows)
     enough = SUGGESTIVE if _change(unit.field, (0, 4), (-1, -5)) > SMOOTH * usual else SIGNIFICANT
