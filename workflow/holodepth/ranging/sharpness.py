@@ -16,6 +16,7 @@ from holodepth.propagation import Propagator
 
 RIM = 0.03  # of each side: left out, and as much again faded in
 USUAL, AROUND = 0.9, 9  # a quantile of the fringes' power, over so many pixels
+SURROUNDINGS, DIMMEST = 0.25, 0.05  # of each side, and of the mean
 PIXELS_AT_ONCE = 20_000_000
 
 Curve = Callable[[np.ndarray], np.ndarray]  # distances → scores, which are highest in focus
@@ -60,9 +61,14 @@ def _curve(hologram: Hologram, score: Callable[[np.ndarray], float]) -> Curve:
 
 
 def sparsity(edges: Hologram) -> Curve:
-    """The log of the mean fourth power, relative to the mean: even a few particles raise it."""
+    """The log of their mean fourth power, which even a few particles raise.
+
+    Each is relative to its surroundings: a far scene that fills the view has a waist half-way.
+    """
 
     def score(size: np.ndarray) -> float:
+        around = ndimage.uniform_filter(size, [int(SURROUNDINGS * side) for side in size.shape])
+        size /= around + (DIMMEST * size.mean() + 1e-20)
         return np.log(np.square(np.square(size / (size.mean() + 1e-20))).mean() + 1e-20)
 
     return _curve(edges, score)
