@@ -78,6 +78,7 @@ def test_a_medium_shortens_the_wavelength():
         ({"pitch": "6"}, "no unit"),
         ({"z_max": None}, "both"),
         ({"method": "magic"}, "magic"),
+        ({"padding": "no"}, "padding"),
         ({"planes": 10**6}, "planes"),
         ({"device": "cuda:99"}, "not available"),
     ],

@@ -36,14 +36,15 @@ def test_an_8_bit_amplitude_hologram_gives_depth():
     assert error_in_planes(holodepth.estimate_depth(image, **LENGTHS).depth, truth) < 1
 
 
-def test_particles_in_an_uneven_beam_are_placed_and_the_beam_gets_no_confidence():
+@pytest.mark.parametrize("waist", [300, 130])
+def test_particles_in_an_uneven_beam_are_placed_and_the_beam_gets_no_confidence(waist):
     rng, (y, x) = np.random.default_rng(0), np.mgrid[:256, :256]
     truth, field = np.full(y.shape, np.nan), np.ones(y.shape, complex)
     for row, column in np.ndindex(3, 3):
         disc, z = np.hypot(y - 48 - 80 * row, x - 48 - 80 * column) < 3, rng.uniform(3e-3, 8e-3)
         truth[disc] = z
         field -= propagate(disc, -z) / propagate(np.ones(y.shape), -z)
-    image = abs(field) ** 2 * np.exp(-((y - 100) ** 2 + (x - 150) ** 2) / 300**2)
+    image = abs(field) ** 2 * np.exp(-((y - 100) ** 2 + (x - 150) ** 2) / waist**2)
     result = holodepth.estimate_depth(image, **LENGTHS | {"z_min": 2e-3, "z_max": 9e-3})
     assert np.nanmean(abs(result.depth - truth)) < 2 * OPTICS.depth_of_focus
     assert np.median(result.confidence) < 0.05

@@ -5,10 +5,21 @@ import pytest
 from scipy import ndimage
 
 import holodepth
-from helpers import LENGTHS, PITCH, WAVELENGTH, error_in_planes, propagate, shared, two_cards
+from helpers import (
+    LENGTHS,
+    PITCH,
+    WAVELENGTH,
+    error_in_planes,
+    hologram,
+    propagate,
+    shared,
+    speckle,
+    two_cards,
+)
 from holodepth.description import Description
 from holodepth.hologram.recordings import guess_kind
 from holodepth.prepare import prepare
+from holodepth.ranging.interval import find_interval
 
 SAMPLING = {"wavelength": WAVELENGTH, "pitch": PITCH}
 
@@ -52,6 +63,65 @@ def test_camera_images_focus_on_the_side_that_is_asked_for(record, kind, within)
     assert holodepth.find_focus(image, **SAMPLING, **within) == pytest.approx(expected, rel=0.04)
 
 
+def blemished(intensity, blemish):
+    """An 8-bit frame with a noise of 1.5 counts."""
+    rng = np.random.default_rng(0)
+    y, x = np.indices(intensity.shape)
+    gain = {
+        "uneven beam": np.exp(-((y - 70) ** 2 + (x - 150) ** 2) / 130**2),
+        "round aperture": np.hypot(y - 100, x - 120) < 115,
+        "black frame": (y > 9) & (x > 20),
+        "cover glass": 1 + 0.1 * np.cos(0.3 * y + 0.2 * x),
+        "raw colour": np.array([[1, 0.15], [0.15, 0.05]])[y % 2, x % 2],
+        "one colour": (y + x) % 2,
+        "odd columns": 1 - 0.05 * (x % 2),
+    }.get(blemish, 1)
+    counts = 90 * gain * intensity / np.median(intensity) + rng.normal(0, 1.5, y.shape)
+    if blemish == "hot pixels":
+        counts[rng.random(y.shape) < 5e-4] = 255
+    if blemish == "scale bar":
+        counts[-30:-25, -90:-25] = 255
+    return counts.clip(0, 255).round().astype(np.uint8)
+
+
+MOSAICS = ["raw colour", "one colour", "odd columns"]
+MARKS = ["round aperture", "black frame", "hot pixels", "scale bar"]
+
+
+@pytest.mark.parametrize("blemish", ["none", "uneven beam", "cover glass", *MOSAICS, *MARKS])
+def test_a_faint_inline_hologram_focuses_despite_its_cameras_blemishes(blemish):
+    image = blemished(abs(propagate(1 - 0.3 * bars(), -8e-3)) ** 2, blemish)
+    assert holodepth.find_focus(image, **SAMPLING) == pytest.approx(8e-3, rel=0.03)
+
+
+@pytest.mark.parametrize("blemish", MOSAICS)
+def test_an_off_axis_hologram_is_read_through_a_mosaic(blemish):
+    image = blemished(off_axis(propagate(1 - 0.8 * bars(), -8e-3), (0.21, -0.17)), blemish)
+    assert holodepth.find_focus(image, **SAMPLING) == pytest.approx(8e-3, rel=0.06)
+
+
+def test_a_straight_fibres_fringes_are_not_a_carrier():
+    y, x = np.indices((256, 300))
+    fibre = abs(0.6 * y + 0.8 * x - 200) < 3
+    assert guess_kind(camera(propagate(1.0 - fibre, -10e-3))[None]) == "inline"
+
+
+def test_a_colour_picture_of_one_laser_is_its_own_channel():
+    green = camera(propagate(1 - 0.8 * bars(), -8e-3))
+    picture = np.stack([green // 9, green, green // 4], -1)
+    found, grey = (prepare(one, Description(**SAMPLING), None) for one in (picture, green))
+    np.testing.assert_array_equal(found.hologram.field, grey.hologram.field)
+    with pytest.raises(holodepth.InputError, match="three wavelengths"):
+        prepare(picture, Description(640e-9, PITCH), None)
+
+
+def test_a_far_wall_that_fills_the_view_focuses_at_itself_and_not_at_its_waist():
+    pattern = np.kron(np.random.default_rng(0).choice([0.2, 1], (12, 12)), np.ones((16, 16)))
+    wall = np.pad(pattern * speckle(pattern.shape), 288)
+    field = propagate(wall, -25e-3)[288:-288, 288:-288]
+    assert holodepth.find_focus(field, **SAMPLING) == pytest.approx(25e-3, rel=0.05)
+
+
 @pytest.mark.parametrize("carrier", [(0.25, 0.25), (0, 0.3), (-0.14, 0.1), (0.4, -0.2)])
 def test_the_sideband_gives_back_the_field(carrier):
     field = propagate(1 - 0.8 * ndimage.gaussian_filter(bars(), 2.5), -15e-3)
@@ -82,6 +152,31 @@ def test_a_double_phase_image_gives_back_the_field_that_it_encodes(axes):
     found = prepare(phase, Description(**SAMPLING, kind="double-phase"), None).hologram.field[0]
     assert np.std(found - field) < 0.1 * np.std(field)
     assert abs(found.mean() - field.mean()) < 1e-3
+
+
+@pytest.mark.parametrize("axes", [[0], [1], [0, 1], []], ids=["rows", "columns", "both", "plain"])
+def test_double_phase_is_told_from_plain_phase(axes):
+    field = ndimage.gaussian_filter(speckle((128, 128)), 2)
+    sign = (-1.0) ** np.indices(field.shape)[axes].sum(0) * bool(axes)
+    turns = (np.angle(field) + sign * np.arccos(abs(field) / abs(field).max())) / (2 * np.pi)
+    image = np.rint(turns % 1 * 255).astype(np.uint8)
+    assert guess_kind(image[None]) == ("double-phase" if axes else "phase")
+
+
+def test_the_interval_holds_points_that_lie_far_from_the_best_focus():
+    rng, field = np.random.default_rng(0), 0
+    for distance, density in (1e-3, 3e-3), (5e-3, 5e-4), (9e-3, 5e-4):
+        field += propagate(np.pad(rng.random((100, 100)) < density, 78), -distance)
+    planes = find_interval(hologram(field), 256, False, "cpu")
+    assert planes.z_min < 1e-3 < 9e-3 < planes.z_max < 16e-3
+
+
+def test_the_interval_of_a_blurred_hologram_is_close():
+    field = two_cards((192, 256), 2e-3, 5e-3)[0]
+    radius = np.hypot(*np.ix_(*map(np.fft.fftfreq, field.shape)))
+    blurred = np.fft.ifft2(np.fft.fft2(field) * (radius < 0.25))
+    planes = find_interval(hologram(blurred), 256, False, "cpu")
+    assert -4e-3 < planes.z_min < 2e-3 < 5e-3 < planes.z_max < 11e-3
 
 
 @pytest.mark.parametrize(("near", "far"), [(0.7e-3, 1.8e-3), (-2e-3, -9e-3), (-1e-3, 2e-3)])

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from helpers import BACK_ENDS, OPTICS, hologram, propagate, speckle
-from holodepth.learned.estimate import learned_depth
-from holodepth.learned.wrapping import wraps_round
+import holodepth
+from helpers import BACK_ENDS, LENGTHS, OPTICS, hologram, propagate, speckle
+from holodepth.methods import METHODS
 from holodepth.optics import Hologram, Planes
+from holodepth.ranging.wrapping import wraps_round
 
 FOCUS = OPTICS.depth_of_focus
 SHAPE = (128, 160)
@@ -50,14 +51,30 @@ def test_it_is_found_at_whichever_edge_the_light_crosses(turned):
 
 
 @BACK_ENDS
-@pytest.mark.parametrize("padding", [True, False])
-def test_far_points_that_wrap_round_keep_their_whole_aperture(placed, padding):
+@pytest.mark.parametrize("side", [1, -1])
+def test_it_is_found_on_either_side_by_every_back_end(placed, side):
+    field = placed(hologram(wall(SHAPE, 400 * side)).field)
+    assert wraps_round(Hologram(field, OPTICS), around(400 * side))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_far_wall_that_wraps_round_keeps_its_whole_aperture_unless_padding_is_asked_for(method):
+    planes, field = around(400), wall(SHAPE, 400)
+    given = LENGTHS | {"z_min": planes.z_min, "z_max": planes.z_max, "planes": 80, "method": method}
+    found, padded = (
+        holodepth.estimate_depth(field, **given, **more) for more in ({}, {"padding": True})
+    )
+    assert (found.padded, padded.padded) == (False, True)
+    assert abs(found.depth - 400 * FOCUS).mean() < abs(padded.depth - 400 * FOCUS).mean() / 2
+
+
+def test_far_points_that_wrap_round_keep_their_whole_aperture():
     rng, planes = np.random.default_rng(0), around(400)
     truth, field = np.full(SHAPE, np.nan), np.zeros(SHAPE, complex)
     for distance in rng.uniform(380, 440, 10) * FOCUS:
         points = rng.random(SHAPE) < 3e-4
         truth[points] = distance
         field += propagate(points, -distance)
-    result = learned_depth(Hologram(placed(hologram(field).field), OPTICS), planes, padding)
+    given = LENGTHS | {"z_min": planes.z_min, "z_max": planes.z_max}
     # This aperture alone would have ten times the depth of focus.
-    assert np.nanmean(abs(result.depth - truth)) < 0.3 * FOCUS
+    assert np.nanmean(abs(holodepth.estimate_depth(field, **given).depth - truth)) < 0.3 * FOCUS

@@ -49,7 +49,9 @@ def _fused(
     return finish(fuse(extremes), extremes, hologram, planes, padding)
 
 
-def _auto_switch(hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings) -> DepthMap:
+def _auto_switch(
+    hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings
+) -> DepthMap:
     from holodepth.focus.maps import focus_maps
     from holodepth.fusion.finish import finish
     from holodepth.volume.reconstruction import Reconstruction
@@ -63,7 +65,9 @@ def _auto_switch(hologram: Hologram, planes: Planes, padding: bool, settings: Me
     return finish(by_patch[settings.patch][2], witnesses, hologram, planes, padding)
 
 
-def _median(hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings) -> DepthMap:
+def _median(
+    hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings
+) -> DepthMap:
     from holodepth.fusion.median import median
 
     return _fused(hologram, planes, padding, lambda maps: median(maps, str(hologram.field.device)))
@@ -76,7 +80,9 @@ def _dip(hologram: Hologram, planes: Planes, padding: bool, settings: MethodSett
     return _fused(hologram, planes, padding, lambda maps: fuse(maps, planes.count, preset, device))
 
 
-def _learned(hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings) -> DepthMap:
+def _learned(
+    hologram: Hologram, planes: Planes, padding: bool, settings: MethodSettings
+) -> DepthMap:
     from holodepth.learned.estimate import learned_depth
 
     return learned_depth(hologram, planes, padding)

@@ -9,6 +9,7 @@ from holodepth.hologram.mosaic import without_mosaic
 from holodepth.optics import MAX_SIDE, MIN_SIDE, Hologram, Optics
 
 LEAST_SWING = 0.06  # between the sines of even and odd steps; less leaves nothing to decode
+COLOUR_BORDERS = (585e-9, 490e-9)  # between red, green and blue
 AMPLITUDES = (1e-30, 1e30)  # float32, with room to focus
 
 log = logging.getLogger("holodepth")
@@ -39,6 +40,15 @@ def as_channels(data: np.ndarray) -> np.ndarray:
         channels = channels[:-1]
     grey = all(np.array_equal(channels[0], other, equal_nan=True) for other in channels[1:])
     return channels[:1] if grey else channels
+
+
+def _lit_by(channels: np.ndarray, wavelengths: tuple[float, ...]) -> slice:
+    """A colour camera's picture of one laser is the channel of that colour. Otherwise, all."""
+    if len(channels) < 3 or len(wavelengths) > 1 or channels.dtype.kind == "c":
+        return slice(None)
+    own = sum(wavelengths[0] < border for border in COLOUR_BORDERS)
+    means = channels.mean((1, 2))
+    return slice(own, own + 1) if means[own] > 1.5 * np.delete(means, own).max() else slice(None)
 
 
 def check_values(data: np.ndarray) -> None:
@@ -146,6 +156,8 @@ def to_hologram(
     """The hologram, and its kind: as given, or else as the data suggests."""
     channels = as_channels(data)
     check_values(channels)
+    stored_shape, lit = channels.shape, _lit_by(channels, optics.wavelengths)
+    channels = channels[lit]
     if len(channels) != len(optics.wavelengths):
         wanted = (
             "three wavelengths, for red, green and blue" if len(channels) > 1 else "one wavelength"
@@ -153,9 +165,9 @@ def to_hologram(
         raise InputError(f"is {'colour' if len(channels) > 1 else 'grey'}: give {wanted}")
     backgrounds: list[np.ndarray | None] = [None] * len(channels)
     if background is not None:
-        if (behind := as_channels(background)).shape != channels.shape:
+        if (behind := as_channels(background)).shape != stored_shape:
             raise InputError(f"has shape {data.shape}, but its background {background.shape}")
-        backgrounds = list(behind)
+        backgrounds = list(behind[lit])
         if not np.isfinite(background).all() or not background.any():
             raise InputError("has a background that is all zeros or holds NaN")
     if kind is None:

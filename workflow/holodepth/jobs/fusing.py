@@ -48,5 +48,10 @@ class Fusing:
         confidence, image = _rounded(result.confidence), _rounded(result.all_in_focus)
         result = replace(result, confidence=confidence, all_in_focus=image)
         record = {key: value for key, value in self._job.settings.items() if key != "job"}
-        record |= {"method": output.stem, "kind": kind, "device": self.device, "padding": self.padding}
+        record |= {
+            "method": output.stem,
+            "kind": kind,
+            "device": self.device,
+            "padding": self.padding,
+        }
         write_depth(output, result, self.hologram.optics, record)

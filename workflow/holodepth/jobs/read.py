@@ -43,4 +43,6 @@ def run(job: Job) -> None:
         else None
     )
     wraps = wraps_round(prepared.hologram, planes)
-    write_hologram(job.outputs[0], prepared.hologram, planes, truth, kind=prepared.kind, wraps=wraps)
+    write_hologram(
+        job.outputs[0], prepared.hologram, planes, truth, kind=prepared.kind, wraps=wraps
+    )

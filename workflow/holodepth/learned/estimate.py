@@ -4,7 +4,6 @@ import functools
 import math
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,7 +17,7 @@ from holodepth.learned.evidence import BLOCK, CELL
 from holodepth.learned.fill import filled
 from holodepth.learned.looks import Looks
 from holodepth.learned.model import Model, load_model
-from holodepth.learned.networks import REACH, Refiner, Scorer
+from holodepth.learned.networks import REACH, Refiner
 from holodepth.learned.particles import find_particles, with_particles
 from holodepth.learned.planes import facing_forward
 from holodepth.learned.sources import is_sparse, with_sources
@@ -30,7 +29,6 @@ from holodepth.optics import DepthMap, Hologram, Planes
 from holodepth.volume.reconstruction import Reconstruction
 from holodepth.volume.sampling import all_in_focus, amplitudes_at
 
-SURE = 0.8
 TILE_CELLS, TILE_OVERLAP = 448, 16
 
 
@@ -107,25 +105,6 @@ def _clearest(
     if sparse or is_clearer(in_the_dark[1], than=settled[1]):
         return looks, in_the_dark, its_candidates, particles
     return Looks(hologram, planes, padding), settled, candidates, None
-
-
-def _sure_distances(looks: Looks, scorer: Scorer) -> np.ndarray:
-    plane, probability = (field[0] for field in looks.first(scorer))
-    distances = looks.planes.distance(plane[probability > SURE].double().cpu().numpy())
-    return distances[(distances >= looks.wanted.z_min) & (distances <= looks.wanted.z_max)]
-
-
-@torch.inference_mode()
-def surface_distances(hologram: Hologram, planes: Planes) -> np.ndarray:
-    """The distance of every cell that surely has a surface in this range."""
-    forward, searched, sign = facing_forward(hologram, planes)
-    scorer = load_model(WEIGHTS, str(hologram.field.device)).scorer
-    looks = Looks(forward, searched, True)
-    found = [_sure_distances(looks, scorer)]
-    if looks.detail.zero_order:
-        dark = dark_field(forward)
-        found.append(_sure_distances(Looks(dark, searched, True), scorer))
-    return sign * max(found, key=len)
 
 
 @torch.inference_mode()

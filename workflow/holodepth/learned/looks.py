@@ -46,15 +46,16 @@ class Looks:
         # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
         self._spare = max(int((wanted.z_min - self.planes.z_min) / self.planes.step - 1), 0)
 
-    def first(self, scorer: Scorer) -> Surfaces:
-        search = Search(self.planes.count, self._spare)
-        return Surfaces.of(search.candidates(scorer, evidence(self.volume, self.rms)))
+    def first(self, scorer: Scorer, search: Search | None = None) -> tuple[Candidates, Tensor]:
+        """Its candidates, and each pixel's peak."""
+        search, watched = search or Search(self.planes.count, self._spare), Watched(self.volume)
+        return search.candidates(scorer, evidence(watched, self.rms)), watched.peaks(self.rms)
 
     def every(self, model: Model) -> tuple[Candidates, Tensor]:
         """The candidates of the later looks, or else of the first, and each pixel's peak."""
-        search, watched = Search(self.planes.count, self._spare), Watched(self.volume)
-        candidates = search.candidates(model.scorer, evidence(watched, self.rms))
-        peaks, surfaces = watched.peaks(self.rms), Surfaces.of(candidates)
+        search = Search(self.planes.count, self._spare)
+        candidates, peaks = self.first(model.scorer, search)
+        surfaces = Surfaces.of(candidates)
         doubtful = not surfaces.sure_of_over(CLEAR_ENOUGH)
         later = []
         if model.blurred_look and doubtful and self.detail.blurred and not _is_spotty(peaks[1]):

@@ -34,7 +34,7 @@ def look_once(model: Model, lessons: Lessons, rng: Generator) -> FirstLook:
     blurred = rng.random() < MIX.blurred
     drawn = lessons.draw(rng, blurred)
     looks = looks_at(rng, drawn)
-    plane, probability = looks.first(model.scorer)
+    plane, probability = Surfaces.of(looks.first(model.scorer)[0])
     return FirstLook(
         torch.view_as_real(torch.from_numpy(drawn.hologram.field)),
         torch.from_numpy(packed(drawn.hologram.optics)),
