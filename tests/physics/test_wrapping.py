@@ -3,7 +3,6 @@ import pytest
 
 import holodepth
 from helpers import BACK_ENDS, LENGTHS, OPTICS, hologram, propagate, speckle
-from holodepth.methods import METHODS
 from holodepth.optics import Hologram, Planes
 from holodepth.ranging.wrapping import wraps_round
 
@@ -57,7 +56,7 @@ def test_it_is_found_on_either_side_by_every_back_end(placed, side):
     assert wraps_round(Hologram(field, OPTICS), around(400 * side))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["auto-switch", "median", "learned"])
 def test_a_far_wall_that_wraps_round_keeps_its_whole_aperture_unless_padding_is_asked_for(method):
     planes, field = around(400), wall(SHAPE, 400)
     given = LENGTHS | {"z_min": planes.z_min, "z_max": planes.z_max, "planes": 80, "method": method}

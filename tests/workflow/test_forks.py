@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -86,13 +87,16 @@ def test_a_fork_that_is_killed_fails_its_job_by_name(start):
 def test_nothing_outlives_a_run(tmp_path, ending):
     (tmp_path / "mine.py").write_text(
         "import os, sys, time\nif 'holodepth.jobs.focus' in sys.modules:\n"
-        "    os.write(os.open('started', os.O_WRONLY), b'%d' % os.getpid())\n    time.sleep(60)"
+        "    os.write(os.open('started', os.O_WRONLY | os.O_CREAT), b'%d' % os.getpid())\n"
+        "    time.sleep(60)"
     )
-    os.mkfifo(tmp_path / "started")
+    started = tmp_path / "started"
     configure(tmp_path, scenes={"categories": ["Dices"]}, focus={"measures_from": "mine.py"})
     with subprocess.Popen(WORKFLOW, cwd=tmp_path, start_new_session=True) as run:
-        with (tmp_path / "started").open("rb", 0) as started:
-            fork = psutil.Process(int(started.read(20)))
+        while not (started.exists() and started.read_text()):
+            assert run.poll() is None
+            time.sleep(0.05)
+        fork = psutil.Process(int(started.read_text()))
         assert "holodepth.forks" in fork.cmdline()
         others = psutil.Process(run.pid).children(recursive=True)
         # A terminal interrupts the whole group; running out of memory kills one process.

@@ -7,7 +7,7 @@ import scipy.io
 import tifffile
 import zarr
 
-from helpers import configure, run_workflow, two_cards
+from helpers import configure, propagate, run_workflow, speckle, two_cards
 
 FIELD, TRUTH = two_cards()
 AWKWARD = "=é +1.5 {x} $(touch sprung) 'a'"
@@ -68,3 +68,15 @@ def test_a_sheet_runs_past_a_bad_hologram_and_follows_its_files(tmp_path):
     run_workflow(tmp_path, succeeds=False)
     assert "bad" not in table("metrics").index
     assert not list(tmp_path.glob("results/depth/bad/*"))
+
+
+def test_a_hologram_that_wraps_round_is_not_padded_by_any_job(tmp_path):
+    field = propagate(np.exp(1j * np.angle(speckle((96, 96)))), -20e-3)
+    np.savez(tmp_path / "wall", field=field, wavelength=532e-9, pitch=6e-6)
+    (tmp_path / "samples.csv").write_text("path,z_min,z_max\nwall.npz,19.5mm,20.7mm")
+    run_workflow(configure(tmp_path, samples="samples.csv"), "results/depth/wall/median.zarr")
+    found = zarr.open_group(tmp_path / "results/depth/wall/median.zarr")
+    assert found.attrs["settings"]["padding"] is False
+    assert abs(found["all_in_focus"][...] - 1).mean() < 0.25  # padding would leave it dark
+    index = zarr.open_group(tmp_path / "work/maps/wall/GLVN-13.zarr")["arg_min"][...]
+    assert np.mean(index == 9) > 0.95
