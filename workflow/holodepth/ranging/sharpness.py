@@ -60,7 +60,7 @@ def _curve(hologram: Hologram, score: Callable[[np.ndarray], float]) -> Curve:
     return lambda distances: np.array(in_parallel(at, distances.tolist(), at_once))
 
 
-def sparsity(edges: Hologram) -> Curve:
+def sparsity(edges: Hologram, /) -> Curve:
     """The log of their mean fourth power, which even a few particles raise.
 
     Each is relative to its surroundings: a far scene that fills the view has a waist half-way.
@@ -74,6 +74,6 @@ def sparsity(edges: Hologram) -> Curve:
     return _curve(edges, score)
 
 
-def smoothness(hologram: Hologram) -> Curve:
+def smoothness(hologram: Hologram, /) -> Curve:
     """Of the amplitude."""
     return _curve(hologram, lambda size: 1 / (np.square(abs(_gradient(size))).mean() + 1e-20))
