@@ -76,7 +76,9 @@ def blemished(intensity, blemish):
         "one colour": (y + x) % 2,
         "odd columns": 1 - 0.05 * (x % 2),
     }.get(blemish, 1)
-    counts = 90 * gain * intensity / np.median(intensity) + rng.normal(0, 1.5, y.shape)
+    counts = 90.0 * gain * intensity / np.median(intensity) + rng.normal(0, 1.5, y.shape)
+    if blemish == "raw colour":
+        counts += 16  # the black level
     if blemish == "hot pixels":
         counts[rng.random(y.shape) < 5e-4] = 255
     if blemish == "scale bar":
@@ -94,7 +96,14 @@ def test_a_faint_inline_hologram_focuses_despite_its_cameras_blemishes(blemish):
     assert holodepth.find_focus(image, **SAMPLING) == pytest.approx(8e-3, rel=0.03)
 
 
-@pytest.mark.parametrize("blemish", MOSAICS)
+def test_only_noise_is_said_to_have_no_focus(caplog):
+    holodepth.find_focus(two_cards()[0], **SAMPLING)
+    assert not caplog.text
+    holodepth.find_focus(speckle((96, 128)), **SAMPLING)
+    assert "nothing in it comes clearly into focus" in caplog.text
+
+
+@pytest.mark.parametrize("blemish", ["none", *MOSAICS])
 def test_an_off_axis_hologram_is_read_through_a_mosaic(blemish):
     image = blemished(off_axis(propagate(1 - 0.8 * bars(), -8e-3), (0.21, -0.17)), blemish)
     assert holodepth.find_focus(image, **SAMPLING) == pytest.approx(8e-3, rel=0.06)

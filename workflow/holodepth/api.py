@@ -1,5 +1,6 @@
 """The Python interface, which the command line also runs on."""
 
+import logging
 from dataclasses import replace
 
 from holodepth.compute.arrays import Array, beside, is_tensor, to_numpy
@@ -9,7 +10,7 @@ from holodepth.methods import METHODS, MethodSettings
 from holodepth.optics import DepthMap
 from holodepth.prepare import Prepared, planes_to_search, prepare, require_room
 from holodepth.progress import showing_progress
-from holodepth.ranging.verify import doubting_missed_range
+from holodepth.ranging.verify import NO_FOCUS, doubting_missed_range
 from holodepth.ranging.wrapping import wraps_round
 
 
@@ -27,10 +28,13 @@ def depth_of(
 
 
 def focus_of(prepared: Prepared, description: Description) -> float:
-    from holodepth.ranging.autofocus import best_distance
+    from holodepth.ranging.autofocus import best_focus
 
     require_room(prepared.hologram, 0)
-    return best_distance(prepared.hologram, description.depth_range(), prepared.has_twin)
+    focus = best_focus(prepared.hologram, description.depth_range(), prepared.has_twin)
+    if not focus.clear:
+        logging.getLogger("holodepth").warning(NO_FOCUS)
+    return focus.distance
 
 
 def _prepare(field: Array, description: Description, background: Array | None) -> Prepared:

@@ -5,6 +5,7 @@ but in focus it all but vanishes from the amplitude, and such a dip takes preced
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -22,7 +23,13 @@ RELATIVE_STEP = 0.04
 MIN_SAMPLES = 40
 NARROW, NARROWNESS = 11, 2  # samples, and the further weight of a peak within so few
 DIP = 0.6  # of the power of the amplitude's gradient
+CLEAR = 12  # over the root of the pixels: noise alone reaches 10
 FAINT_PEAK = 0.1  # of the strongest peak anywhere
+
+
+class Focus(NamedTuple):
+    distance: float
+    clear: bool  # or else noise could have given it
 
 
 def _reduced(hologram: Hologram) -> Hologram:
@@ -71,9 +78,9 @@ def _narrow(curve: Curve, low: float, high: float) -> float:
     return float(distances[best])
 
 
-def best_distance(
+def best_focus(
     hologram: Hologram, within: Planes | None = None, twin: bool = False, refine: bool = True
-) -> float:
+) -> Focus:
     """`twin` says that the hologram is inline, and so focuses alike on both sides."""
     hologram = middle_channel(hologram)
     edges, reach = edges_of(hologram, twin), hologram.full_detail_within / 2
@@ -86,6 +93,7 @@ def best_distance(
     )
     scores = curve(distances)
     best = _peak(distances, scores, reach, twin)
+    clear = bool(scores[best] - np.median(scores) > CLEAR / coarse.field.size**0.5)
 
     if within is not None and not within.z_min <= distances[best] <= within.z_max:
         elsewhere, strongest = distances[best], np.ptp(scores)
@@ -93,7 +101,7 @@ def best_distance(
         scores = curve(distances)
         best = _peak(distances, scores, reach, twin)
         faint = scores[best] - _rise(scores, best) < FAINT_PEAK * strongest
-        if faint and not within.z_min - 2 * blur <= elsewhere <= within.z_max + 2 * blur:
+        if clear and faint and not within.z_min - 2 * blur <= elsewhere <= within.z_max + 2 * blur:
             raise RangeMissesError(within, elsewhere)
 
     measure, seen = sparsity, edges
@@ -103,10 +111,11 @@ def best_distance(
         smooth = smooth_at(distances[close])
         if _is_phase_object(smooth, smooth[best - close[0]]):
             measure, seen, curve, best = smoothness, hologram, smooth_at, close[smooth.argmax()]
+            clear = True
     found = _narrow(curve, *distances[np.clip([best - 1, best + 1], 0, len(distances) - 1)])
     if refine and coarse.shape != hologram.shape:
         found = _narrow(measure(seen), found - blur, found + blur)
-    return found if within is None else min(max(found, within.z_min), within.z_max)
+    return Focus(min(max(found, within.z_min), within.z_max) if within else found, clear)
 
 
 class RangeMissesError(InputError):
@@ -123,6 +132,6 @@ class RangeMissesError(InputError):
 def upright_sideband(hologram: Hologram, within: Planes | None) -> Hologram:
     """Of two off-axis sidebands, the one that focuses on the side of `within`, or else at +z."""
     side = 1 if within is None else within.z_min + within.z_max
-    if best_distance(hologram, refine=False) * side >= 0:
+    if best_focus(hologram, refine=False).distance * side >= 0:
         return hologram
     return replace(hologram, field=hologram.field.conj())

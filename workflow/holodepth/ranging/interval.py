@@ -11,7 +11,7 @@ from holodepth.learned.detail import Detail
 from holodepth.learned.evidence import CELL
 from holodepth.learned.planes import USUAL_STEP
 from holodepth.optics import MAX_DISTANCE, Hologram, Planes
-from holodepth.ranging.autofocus import best_distance
+from holodepth.ranging.autofocus import best_focus
 from holodepth.ranging.survey import NOTHING, SURE, Survey, survey
 from holodepth.units import format_length
 
@@ -45,7 +45,7 @@ def _ends(distances: np.ndarray, stray: float = STRAY_SHARE) -> list[float]:
 
 def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Planes:
     """Start at the best focus, and go on outwards for as long as the scene does."""
-    focus = best_distance(hologram, twin=twin)
+    focus = best_focus(hologram, twin=twin).distance
     detail = Detail.of(hologram, focus)
     step = USUAL_STEP * detail.focal_depth
     # An inline hologram has its own fringes at zero, and its twin beyond.

@@ -1,4 +1,4 @@
-"""Keep a depth map from looking trustworthy when its range misses the scene."""
+"""Keep a depth map from looking trustworthy when its range holds no scene."""
 
 import logging
 from dataclasses import replace
@@ -10,6 +10,7 @@ from holodepth.optics import DepthMap, Hologram
 # Mean confidence, weighted by light, above which the range has plainly caught the scene.
 CONVINCING = 0.35
 DOUBT = 0.1
+NO_FOCUS = "nothing in it comes clearly into focus"
 
 log = logging.getLogger("holodepth")
 
@@ -20,11 +21,12 @@ def doubting_missed_range(result: DepthMap, hologram: Hologram, twin: bool) -> D
         image -= np.median(image, (0, 1))
     if np.average(result.confidence, weights=np.square(image).sum(-1) + 1e-20) > CONVINCING:
         return result
-    from holodepth.ranging.autofocus import RangeMissesError, best_distance
+    from holodepth.ranging.autofocus import RangeMissesError, best_focus
 
     try:
-        best_distance(hologram, result.planes, twin, refine=False)
+        if best_focus(hologram, result.planes, twin, refine=False).clear:
+            return result
+        log.warning(NO_FOCUS)
     except RangeMissesError as error:
         log.warning("%s", error)
-        return replace(result, confidence=result.confidence * np.float32(DOUBT))
-    return result
+    return replace(result, confidence=result.confidence * np.float32(DOUBT))
