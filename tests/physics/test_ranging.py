@@ -17,7 +17,7 @@ from helpers import (
     two_cards,
 )
 from holodepth.description import Description
-from holodepth.hologram.recordings import guess_kind
+from holodepth.hologram.kinds import guess_kind
 from holodepth.prepare import prepare
 from holodepth.ranging.interval import find_interval
 

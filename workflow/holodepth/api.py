@@ -22,7 +22,9 @@ def depth_of(
         require_room(hologram, method.memory(hologram.field[0].size, settings))
     planes = planes_to_search(prepared, description, device)
     placed = replace(hologram, field=on_device(hologram.field, device))
-    padding = not wraps_round(placed, planes) if settings.padding == "auto" else settings.padding
+    padding = settings.padding
+    if padding == "auto":
+        padding = not (prepared.may_wrap and wraps_round(placed, planes))
     result = method.run(placed, planes, bool(padding), settings)
     return doubting_missed_range(result, hologram, prepared.has_twin)
 

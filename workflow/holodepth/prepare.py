@@ -19,6 +19,11 @@ class Prepared(NamedTuple):
         """A real field focuses alike on both sides."""
         return self.kind == "inline"
 
+    @property
+    def may_wrap(self) -> bool:
+        """Cutting out a sideband makes any field run on across its edges."""
+        return self.kind != "off-axis"
+
 
 def prepare(data: np.ndarray, description: Description, background: np.ndarray | None) -> Prepared:
     description.check()

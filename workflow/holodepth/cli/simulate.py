@@ -10,8 +10,8 @@ from holodepth.description import Description
 from holodepth.errors import InputError, naming
 from holodepth.files.holograms import write_hologram
 from holodepth.files.inputs import read_image
+from holodepth.hologram.channels import as_channels
 from holodepth.hologram.layers import simulate
-from holodepth.hologram.recordings import as_channels
 from holodepth.limits import require_memory, volume_bytes
 from holodepth.optics import MAX_PLANES, Planes
 

@@ -10,7 +10,8 @@ from holodepth.description import Description
 from holodepth.errors import InputError, naming
 from holodepth.files.formats import Variable, Variables, open_variables
 from holodepth.files.pairs import find_pair, missing_part, paired_files
-from holodepth.hologram.recordings import as_channels, check_shape, radians
+from holodepth.hologram.channels import as_channels, check_shape
+from holodepth.hologram.recordings import radians
 from holodepth.limits import require_memory
 from holodepth.optics import MIN_SIDE
 

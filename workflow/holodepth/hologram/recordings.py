@@ -5,59 +5,14 @@ import logging
 import numpy as np
 
 from holodepth.errors import InputError
+from holodepth.hologram.channels import as_channels, check_values, lit_by
+from holodepth.hologram.kinds import guess_kind
 from holodepth.hologram.mosaic import without_mosaic
-from holodepth.optics import MAX_SIDE, MIN_SIDE, Hologram, Optics
+from holodepth.optics import Hologram, Optics
 
-LEAST_SWING = 0.06  # between the sines of even and odd steps; less leaves nothing to decode
-COLOUR_BORDERS = (585e-9, 490e-9)  # between red, green and blue
 AMPLITUDES = (1e-30, 1e30)  # float32, with room to focus
 
 log = logging.getLogger("holodepth")
-
-
-def check_shape(shape: tuple[int, ...]) -> None:
-    sides = sorted(size for size in shape if size != 1)
-    if len(sides) not in (2, 3) or (len(sides) == 3 and sides[0] > 4):
-        raise InputError(f"has shape {shape}, not rows × columns or rows × columns × 3")
-    if sides[-2] < MIN_SIDE or sides[-1] > MAX_SIDE:
-        raise InputError(f"has shape {shape}; sides must be {MIN_SIDE} to {MAX_SIDE} pixels")
-
-
-def as_channels(data: np.ndarray) -> np.ndarray:
-    """(channels, rows, columns), without alpha, and with one channel for grey saved as colour."""
-    if data.dtype.kind not in "biufc":
-        raise InputError(f"holds {data.dtype} values, not numbers")
-    check_shape(data.shape)
-    data = data.squeeze()
-    if data.ndim == 2:
-        return data[None]
-    if data.shape[1] <= 4:
-        raise InputError(f"has shape {data.shape}; colour must be the first or the last axis")
-    channels = np.moveaxis(data, -1, 0) if data.shape[-1] <= 4 else data
-    if len(channels) != 3:
-        if channels[-1].min() != channels[-1].max() or not channels[-1, 0, 0]:
-            raise InputError(f"has shape {data.shape}: {len(channels)} channels, not grey or RGB")
-        channels = channels[:-1]
-    grey = all(np.array_equal(channels[0], other, equal_nan=True) for other in channels[1:])
-    return channels[:1] if grey else channels
-
-
-def _lit_by(channels: np.ndarray, wavelengths: tuple[float, ...]) -> slice:
-    """A colour camera's picture of one laser is the channel of that colour. Otherwise, all."""
-    if len(channels) < 3 or len(wavelengths) > 1 or channels.dtype.kind == "c":
-        return slice(None)
-    own = sum(wavelengths[0] < border for border in COLOUR_BORDERS)
-    means = channels.mean((1, 2))
-    return slice(own, own + 1) if means[own] > 1.5 * np.delete(means, own).max() else slice(None)
-
-
-def check_values(data: np.ndarray) -> None:
-    if not np.isfinite(data).all():
-        raise InputError(f"holds {np.sum(~np.isfinite(data))} NaN or infinite values")
-    if not data.any():
-        raise InputError("is all zeros")
-    if (data == data.flat[0]).all():
-        raise InputError("has the same value at every pixel")
 
 
 def radians(phase: np.ndarray) -> np.ndarray:
@@ -75,32 +30,6 @@ def radians(phase: np.ndarray) -> np.ndarray:
             "unknown: save it in radians, or as 8-bit or 16-bit at full scale"
         )
     return phase * (2 * np.pi / np.iinfo(phase.dtype).max)
-
-
-def _alternates(image: np.ndarray) -> bool:
-    """Whether, as phase, it steps up and down in turn: in a checkerboard, or in stripes."""
-    phase = image * (2 * np.pi / (np.ptp(image) or 1))
-    swings = []
-    for one in phase, phase.T:
-        steps = np.sin(np.diff(one).astype(np.float32))
-        by_row = steps[:, ::2].mean(1) - steps[:, 1::2].mean(1)
-        swings += [by_row.mean(), by_row[::2].mean() / 2 - by_row[1::2].mean() / 2]
-    return bool(max(map(abs, swings)) > LEAST_SWING + 8 / image.size**0.5)
-
-
-def guess_kind(channels: np.ndarray) -> str:
-    if channels.dtype.kind == "c":
-        return "complex"
-    from holodepth.hologram.sideband import looks_off_axis
-
-    image = channels[0].astype(np.float64)
-    counts, _ = np.histogram(image, 8)
-    # A camera's colour mosaic alternates too, but leaves much of its range all but empty.
-    if counts.max() < 8 * counts.min() and _alternates(image):
-        return "double-phase"
-    if counts.max() < 1.6 * counts.min():  # no camera image fills its range evenly
-        return "phase"
-    return "off-axis" if looks_off_axis(without_mosaic(image)) else "inline"
 
 
 def _divided(field: np.ndarray, background: np.ndarray) -> np.ndarray:
@@ -156,7 +85,7 @@ def to_hologram(
     """The hologram, and its kind: as given, or else as the data suggests."""
     channels = as_channels(data)
     check_values(channels)
-    stored_shape, lit = channels.shape, _lit_by(channels, optics.wavelengths)
+    stored_shape, lit = channels.shape, lit_by(channels, optics.wavelengths)
     channels = channels[lit]
     if len(channels) != len(optics.wavelengths):
         wanted = (

@@ -42,7 +42,7 @@ def run(job: Job) -> None:
         if "true_depth" in row
         else None
     )
-    wraps = wraps_round(prepared.hologram, planes)
+    wraps = prepared.may_wrap and wraps_round(prepared.hologram, planes)
     write_hologram(
         job.outputs[0], prepared.hologram, planes, truth, kind=prepared.kind, wraps=wraps
     )

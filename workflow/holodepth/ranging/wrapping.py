@@ -23,7 +23,7 @@ from holodepth.volume.reconstruction import Reconstruction
 
 LEAST_FROM_OUTSIDE = 0.03  # of the light; with less, padding loses little
 PATCH, SQUARE, CELL = 128, 16, 4  # pixels that get all their rays, are judged, and give a contrast
-MOST_VALUES = 1 << 30  # pixels × planes
+MOST_PIXELS, MOST_VALUES = 1 << 22, 1 << 30  # of a window, and those × planes
 TOLERANCE = 1e-3  # of the volume
 SPECKLE, FLATTEST, DIM = 0.19, 3e-4, 0.2  # two variances over the squared mean, and a power
 # Standard deviations of the gain in focus. A field that runs on across its seams needs fewer.
@@ -110,11 +110,12 @@ def wraps_round(hologram: Hologram, wanted: Planes) -> bool:
     planes = working_planes(wanted, Detail.of(hologram, 0).focal_depth)
     side = next_fast_len(PATCH + math.ceil(planes.farthest / hologram.optics.depth_of_focus))
     pixels = min(side**2, 2 * math.prod(hologram.shape))
-    if planes.count == MAX_PLANES or pixels * planes.count > MOST_VALUES:
+    if planes.count == MAX_PLANES or pixels > min(MOST_PIXELS, MOST_VALUES / planes.count):
         return False
     dark = replace(unit, field=high_passed(unit.field))  # two plain sides may match by chance
     windows, rms = [replace(dark, field=one) for one in _joined(dark.field, side)], dark.rms or 1
-    as_it_is, turned = in_parallel(lambda window: _focus(window, planes, rms), windows)
+    at_once = max(MOST_PIXELS // 2 // pixels, 1)
+    as_it_is, turned = in_parallel(lambda window: _focus(window, planes, rms), windows, at_once)
     enough = SUGGESTIVE if _change(unit.field, (0, 4), (-1, -5)) > SMOOTH * usual else SIGNIFICANT
     wraps = any(gain.sum() > enough * np.linalg.norm(gain) for gain in as_it_is - turned)
     if wraps:
