@@ -109,6 +109,12 @@ def test_an_off_axis_hologram_is_read_through_a_mosaic(blemish):
     assert holodepth.find_focus(image, **SAMPLING) == pytest.approx(8e-3, rel=0.06)
 
 
+def test_an_off_axis_hologram_stays_padded_though_its_sideband_is_periodic():
+    field = ndimage.gaussian_filter(speckle((128, 128)), 2)
+    given = SAMPLING | {"z_min": 20e-3, "z_max": 30e-3, "planes": 16, "method": "median"}
+    assert holodepth.estimate_depth(off_axis(0.4 * field / field.std()), **given).padded
+
+
 def test_a_straight_fibres_fringes_are_not_a_carrier():
     y, x = np.indices((256, 300))
     fibre = abs(0.6 * y + 0.8 * x - 200) < 3
