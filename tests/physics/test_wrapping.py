@@ -3,6 +3,7 @@ import pytest
 
 import holodepth
 from helpers import BACK_ENDS, LENGTHS, OPTICS, hologram, propagate, speckle
+from holodepth.learned.estimate import learned_depth
 from holodepth.optics import Hologram, Planes
 from holodepth.ranging.wrapping import wraps_round
 
@@ -67,13 +68,16 @@ def test_a_far_wall_that_wraps_round_keeps_its_whole_aperture_unless_padding_is_
     assert abs(found.depth - 400 * FOCUS).mean() < abs(padded.depth - 400 * FOCUS).mean() / 2
 
 
-def test_far_points_that_wrap_round_keep_their_whole_aperture():
+@BACK_ENDS
+def test_far_points_that_wrap_round_keep_their_whole_aperture(placed):
     rng, planes = np.random.default_rng(0), around(400)
     truth, field = np.full(SHAPE, np.nan), np.zeros(SHAPE, complex)
     for distance in rng.uniform(380, 440, 10) * FOCUS:
         points = rng.random(SHAPE) < 3e-4
         truth[points] = distance
         field += propagate(points, -distance)
-    given = LENGTHS | {"z_min": planes.z_min, "z_max": planes.z_max}
+    source = Hologram(placed(hologram(field).field), OPTICS)
+    assert wraps_round(source, planes)
+    result = learned_depth(source, planes, padding=False)
     # This aperture alone would have ten times the depth of focus.
-    assert np.nanmean(abs(holodepth.estimate_depth(field, **given).depth - truth)) < 0.3 * FOCUS
+    assert np.nanmean(abs(result.depth - truth)) < 0.3 * FOCUS
