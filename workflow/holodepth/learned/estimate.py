@@ -15,6 +15,7 @@ from holodepth.learned.coarse import coarsened, enlarged
 from holodepth.learned.dispatch import side_by_side
 from holodepth.learned.evidence import BLOCK, CELL
 from holodepth.learned.fill import filled
+from holodepth.learned.image import planes_to_show
 from holodepth.learned.looks import Looks
 from holodepth.learned.model import Model, load_model
 from holodepth.learned.networks import REACH, Refiner
@@ -127,9 +128,6 @@ def learned_depth(
     depth = unbounded.clip(planes.z_min, planes.z_max)
     confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
     if looks.hologram is not forward:  # the image keeps its zero order
-        image = all_in_focus(Reconstruction(forward, volume.planes, padding), index)
-    elif len(hologram.field) > 1 or particles is not None:
-        image = all_in_focus(volume, index)
-    else:
-        image = to_numpy(settled[2] * forward.rms)
+        volume = Reconstruction(forward, volume.planes, padding)
+    image = all_in_focus(volume, planes_to_show(index, confidence))
     return enlarged(DepthMap(depth, confidence, image, planes, padding), hologram.shape)
