@@ -3,7 +3,7 @@ import functools
 import numpy as np
 import pytest
 
-from helpers import BACK_ENDS, OPTICS, PITCH, WAVELENGTH, hologram, propagate
+from helpers import BACK_ENDS, OPTICS, PITCH, WAVELENGTH, hologram, propagate, speckle
 from holodepth.hologram.resample import resampled
 from holodepth.learned.coarse import coarsened
 from holodepth.learned.estimate import learned_depth
@@ -52,6 +52,19 @@ def test_pixels_grow_only_if_all_of_the_range_is_far():
     assert coarsened(source, FAR).optics.pitch == pytest.approx((2.5 * PITCH,) * 2, rel=0.02)
     assert coarsened(source, Planes(LIMITING, 19 * LIMITING, 100)) is source
     assert coarsened(source, Planes(3 * LIMITING, 4 * LIMITING, 100)) is source
+
+
+@pytest.mark.parametrize("padding", [True, False])
+@pytest.mark.parametrize(
+    ("smooth", "band", "factor"),
+    [(True, 0.2, 3.25), (True, 2, 1), (False, 0.1, 2.5), (False, 0.2, 1)],
+)
+def test_pixels_grow_if_the_spectrum_is_narrow(smooth, band, factor, padding):
+    field = np.pad(np.ones((90, 120)), 150) if smooth else speckle(SHAPE)
+    radius = 2 * np.hypot(*np.ix_(*map(np.fft.fftfreq, field.shape)))
+    source = hologram(np.fft.ifft2(np.fft.fft2(field) * (radius < band)))
+    found = coarsened(source, Planes(1e-3, 9e-3, 100), padding)
+    assert found.optics.pitch == pytest.approx((factor * PITCH,) * 2, rel=0.05)
 
 
 def test_a_resampled_wave_is_the_same_wave_at_the_new_pixels():

@@ -194,6 +194,13 @@ def test_the_interval_of_a_blurred_hologram_is_close():
     assert -4e-3 < planes.z_min < 2e-3 < 5e-3 < planes.z_max < 11e-3
 
 
+def test_bright_bars_recorded_off_axis_get_a_close_range_and_their_depth():
+    target = np.kron(bars(), np.ones((2, 2)))
+    result = holodepth.estimate_depth(off_axis(propagate(target, -20e-3)), **SAMPLING)
+    assert -20e-3 < result.planes.z_min < result.planes.z_max < 60e-3
+    assert np.median(abs(result.depth[target > 0.5] - 20e-3)) < 1e-3
+
+
 @pytest.mark.parametrize(("near", "far"), [(0.7e-3, 1.8e-3), (-2e-3, -9e-3), (-1e-3, 2e-3)])
 def test_the_interval_is_found_and_reported(near, far, caplog):
     field, truth = two_cards((256, 320), near, far)
@@ -259,3 +266,10 @@ def test_the_surest_pixels_of_a_recorded_inline_hologram_lie_at_its_sample(cli):
     found = np.load("inline.npz")
     surest = found["confidence"] > np.quantile(found["confidence"], 0.98)
     assert np.quantile(found["depth"][surest], [0.1, 0.9]) == pytest.approx(13e-3, rel=0.02)
+
+
+def test_a_recorded_off_axis_target_gets_its_depth_without_a_range(cli):
+    options = "--wavelength 633nm --pitch 6.9um -o target.npz"
+    assert cli("depth", shared("third-party/+3cm.tif"), *options.split()).code == 0
+    found = np.load("target.npz")
+    assert np.median(found["depth"][found["confidence"] > 0.5]) == pytest.approx(29e-3, rel=0.06)

@@ -4,14 +4,13 @@ import logging
 from dataclasses import replace
 
 from holodepth.compute.arrays import Array, beside, is_tensor, to_numpy
-from holodepth.compute.device import choose_device, on_device
+from holodepth.compute.device import choose_device
 from holodepth.description import DEFAULT_PLANES, Description, Length, Lengths
 from holodepth.methods import METHODS, MethodSettings
 from holodepth.optics import DepthMap
 from holodepth.prepare import Prepared, planes_to_search, prepare, require_room
 from holodepth.progress import showing_progress
 from holodepth.ranging.verify import NO_FOCUS, doubting_missed_range
-from holodepth.ranging.wrapping import wraps_round
 
 
 def depth_of(
@@ -21,11 +20,8 @@ def depth_of(
     if device == "cpu":
         require_room(hologram, method.memory(hologram.field[0].size, settings))
     planes = planes_to_search(prepared, description, device)
-    placed = replace(hologram, field=on_device(hologram.field, device))
-    padding = settings.padding
-    if padding == "auto":
-        padding = not (prepared.may_wrap and wraps_round(placed, planes))
-    result = method.run(placed, planes, bool(padding), settings)
+    padding = not prepared.wraps(planes, device) if settings.padding == "auto" else settings.padding
+    result = method.run(prepared.placed(device), planes, bool(padding), settings)
     return doubting_missed_range(result, hologram, prepared.has_twin)
 
 

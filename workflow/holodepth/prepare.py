@@ -1,13 +1,16 @@
 """From data and its description to a hologram and the planes to search."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from holodepth import limits
+from holodepth.compute.device import on_device
 from holodepth.description import Description
 from holodepth.hologram.recordings import to_hologram
 from holodepth.optics import Hologram, Planes
+from holodepth.ranging.wrapping import wraps_round
 
 
 class Prepared(NamedTuple):
@@ -19,10 +22,12 @@ class Prepared(NamedTuple):
         """A real field focuses alike on both sides."""
         return self.kind == "inline"
 
-    @property
-    def may_wrap(self) -> bool:
+    def wraps(self, planes: Planes, device: str = "cpu") -> bool:
         """Cutting out a sideband makes any field run on across its edges."""
-        return self.kind != "off-axis"
+        return self.kind != "off-axis" and wraps_round(self.placed(device), planes)
+
+    def placed(self, device: str) -> Hologram:
+        return replace(self.hologram, field=on_device(self.hologram.field, device))
 
 
 def prepare(data: np.ndarray, description: Description, background: np.ndarray | None) -> Prepared:

@@ -10,7 +10,6 @@ from holodepth.files.loading import load_hologram
 from holodepth.jobs import Job
 from holodepth.optics import Planes
 from holodepth.prepare import planes_to_search
-from holodepth.ranging.wrapping import wraps_round
 
 
 def _true_depth(path: Path, shape: tuple[int, int], planes: Planes) -> np.ndarray:
@@ -42,7 +41,7 @@ def run(job: Job) -> None:
         if "true_depth" in row
         else None
     )
-    wraps = prepared.may_wrap and wraps_round(prepared.hologram, planes)
+    wraps = prepared.wraps(planes)
     write_hologram(
         job.outputs[0], prepared.hologram, planes, truth, kind=prepared.kind, wraps=wraps
     )

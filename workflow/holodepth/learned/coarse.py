@@ -1,4 +1,4 @@
-"""Read a very far hologram with larger pixels, as its aperture resolves nothing finer.
+"""Read a hologram with larger pixels, if its aperture or its spectrum holds nothing finer.
 
 That is several times as fast, leaves out most noise, and is more like what the networks know.
 """
@@ -9,22 +9,23 @@ import numpy as np
 from scipy import ndimage
 
 from holodepth.hologram.resample import resampled
-from holodepth.learned.detail import aperture
+from holodepth.learned.detail import Detail, aperture
 from holodepth.optics import DepthMap, Hologram, Planes
 
 # Shares of the new pixels' finest detail that the aperture may resolve.
 AT_THE_MIDDLE, AT_THE_FRONT = 0.25, 0.7
+SMOOTH_BAND = 0.65  # the share that a smooth field's spectrum may fill; speckle's is AT_THE_MIDDLE
 WORTHWHILE = 1.5  # times as large
 LEAST_SIDE = 96
 
 
-def coarsened(hologram: Hologram, planes: Planes) -> Hologram:
-    """The same hologram, unless it is that far from these planes. They lie at positive z."""
-    factor = min(
-        AT_THE_MIDDLE / aperture(hologram, planes.middle),
-        AT_THE_FRONT / aperture(hologram, max(planes.z_min, 0)),
-        min(hologram.shape) / LEAST_SIDE,
-    )
+def coarsened(hologram: Hologram, planes: Planes, padding: bool = True) -> Hologram:
+    """The same hologram, unless it is very far from these planes or as narrow as a sideband."""
+    detail = Detail.of(hologram, planes.middle)
+    by_band = (SMOOTH_BAND if detail.smooth else AT_THE_MIDDLE) / detail.band
+    front = max(planes.z_min, -planes.z_max, 0)
+    by_aperture = min(AT_THE_MIDDLE / detail.aperture, AT_THE_FRONT / aperture(hologram, front))
+    factor = min(max(by_band, by_aperture * padding), min(hologram.shape) / LEAST_SIDE)
     if factor < WORTHWHILE:
         return hologram
     return resampled(hologram, tuple(round(size / factor) | 1 for size in hologram.shape))

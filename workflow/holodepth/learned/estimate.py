@@ -114,7 +114,7 @@ def learned_depth(
 ) -> DepthMap:
     forward, searched, sign = facing_forward(hologram, planes)
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
-    forward = coarsened(forward, searched) if padding else forward
+    forward = coarsened(forward, searched, padding)
     looks, settled, candidates, particles = _clearest(forward, searched, padding, model)
     volume = looks.volume
     if particles is not None:

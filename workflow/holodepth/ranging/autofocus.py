@@ -78,6 +78,13 @@ def _narrow(curve: Curve, low: float, high: float) -> float:
     return float(distances[best])
 
 
+def _sweep(reach: float, blur: float, within: Planes | None, twin: bool) -> np.ndarray:
+    """Every distance at which there might be a focus. With a twin, one side is enough."""
+    farthest = max(min(2 * FARTHEST * reach, MAX_DISTANCE / 2), within.farthest if within else 0)
+    behind = within is not None and within.middle < 0
+    return _grid(0 if twin and not behind else -farthest, 0 if twin and behind else farthest, blur)
+
+
 def best_focus(
     hologram: Hologram, within: Planes | None = None, twin: bool = False, refine: bool = True
 ) -> Focus:
@@ -86,11 +93,7 @@ def best_focus(
     edges, reach = edges_of(hologram, twin), hologram.full_detail_within / 2
     coarse = _reduced(edges)
     blur, curve = coarse.optics.depth_of_focus, sparsity(coarse)
-    farthest = max(min(2 * FARTHEST * reach, MAX_DISTANCE / 2), within.farthest if within else 0)
-    behind = within is not None and within.z_min + within.z_max < 0
-    distances = _grid(
-        0 if twin and not behind else -farthest, 0 if twin and behind else farthest, blur
-    )
+    distances = _sweep(reach, blur, within, twin)
     scores = curve(distances)
     best = _peak(distances, scores, reach, twin)
     clear = bool(scores[best] - np.median(scores) > CLEAR / coarse.field.size**0.5)

@@ -7,20 +7,17 @@ from collections.abc import Callable
 import numpy as np
 
 from holodepth.compute.device import on_device
+from holodepth.learned.coarse import coarsened
 from holodepth.learned.detail import Detail
-from holodepth.learned.evidence import CELL
 from holodepth.learned.planes import USUAL_STEP
 from holodepth.optics import MAX_DISTANCE, Hologram, Planes
 from holodepth.ranging.autofocus import best_focus
-from holodepth.ranging.survey import NOTHING, SURE, Survey, survey
+from holodepth.ranging.survey import LIKELY, NOTHING, SURE, Survey, survey
 from holodepth.units import format_length
 
 SLAB_PLANES = 192
 MAX_SLABS = 8  # on each side
 STRAY_SHARE = 0.002  # of the cells found: fewer than this in a slab, or beyond an end, are mistakes
-FEW_SURFACES = 0.05  # of the image: so little may not show the scene's extent
-LIKELY = 0.3
-BRIGHT = 0.4  # of the highest peak
 MARGIN = 0.05
 MIN_MARGIN_PLANES = 8
 
@@ -50,22 +47,25 @@ def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Pl
     step = USUAL_STEP * detail.focal_depth
     # An inline hologram has its own fringes at zero, and its twin beyond.
     lowest, highest = (focus / 8, 4 * focus + step) if twin else (-MAX_DISTANCE, MAX_DISTANCE)
-    placed = Hologram(on_device(hologram.field, device), hologram.optics)
+    reach = SLAB_PLANES * step / 2
+    coarse = coarsened(hologram, Planes(max(focus - reach, lowest), min(focus + reach, highest), 2))
+    placed = Hologram(on_device(coarse.field, device), coarse.optics)
 
     @functools.cache
     def slab(number: int) -> Survey:
-        low, high = (focus + (number + end) * SLAB_PLANES * step for end in (-0.5, 0.5))
+        low, high = (focus + (2 * number + end) * reach for end in (-1, 1))
         low, high = max(low, lowest), min(high, highest)
         return survey(placed, Planes(low, high, count)) if low < high else NOTHING
 
-    sure = _outwards(lambda number: slab(number).surfaces.over(SURE))
-    ends = [focus, *_ends(sure)]
-    if detail.blurred:  # only a slab without the scene makes up likely surfaces
-        ends += _ends(slab(0).surfaces.over(LIKELY), 5 * STRAY_SHARE)
-    elif len(sure) * CELL**2 < FEW_SURFACES * hologram.field[0].size:
-        least = BRIGHT * (slab(0).peaks.strengths.max(initial=0) or np.inf)
-        ends += _ends(_outwards(lambda number: slab(number).peaks.over(least)))
-        ends += [focus - SLAB_PLANES * step / 2, focus + SLAB_PLANES * step / 2]
+    ends, middle = [focus], slab(0)
+    if not (middle.has_few_surfaces and middle.has_points):  # their blur may pass for a surface
+        ends += _ends(_outwards(lambda number: slab(number).surfaces.over(SURE)))
+    elif not detail.blurred:
+        ends += [focus - reach, focus + reach]
+        if bright := middle.bright:
+            ends += _ends(_outwards(lambda number: slab(number).peaks.over(bright)))
+    if middle.has_few_surfaces or detail.blurred:  # a slab without the scene would make them up
+        ends += _ends(middle.surfaces.over(LIKELY), 5 * STRAY_SHARE)
     low, high = min(ends), max(ends)
     margin = max(MARGIN * (high - low), MIN_MARGIN_PLANES * step)
     planes = Planes(float(max(low - margin, lowest)), float(min(high + margin, highest)), count)

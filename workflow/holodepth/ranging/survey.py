@@ -14,8 +14,12 @@ from holodepth.learned.planes import facing_forward
 from holodepth.learned.zero_order import dark_field
 from holodepth.optics import Hologram, Planes
 
-SURE = 0.8
+SURE, LIKELY = 0.8, 0.3
 OVER_MEDIAN = 2.0  # times the usual peak; speckle seldom reaches it
+BRIGHT = 0.4  # of the highest peak
+FEW = 0.05  # of the image
+# Points fill under this share of the cells, or their peaks are so many times their pixels' means.
+POINTS_COVER, PROMINENT = 0.015, 3.3
 
 
 class Findings(NamedTuple):
@@ -29,6 +33,9 @@ class Findings(NamedTuple):
 class Survey(NamedTuple):
     surfaces: Findings  # of cells, by probability
     peaks: Findings  # of pixels, by amplitude
+    has_few_surfaces: bool = True
+    has_points: bool = False  # and no large shapes, whose blur is as bright as they are
+    bright: float | None = None  # an amplitude that points reach, if speckle does not
 
 
 NOTHING = Survey(*[Findings(np.empty(0), np.empty(0))] * 2)
@@ -41,9 +48,18 @@ def _of(looks: Looks, sign: int) -> Survey:
         return Findings(sign * distances[inside], to_numpy(strength)[inside])
 
     candidates, peaks = looks.first(load_model(WEIGHTS, str(looks.hologram.field.device)).scorer)
-    plane, probability = Surfaces.of(candidates)
-    standing_out = peaks[:2, peaks[1] > OVER_MEDIAN * peaks[1, ::2, ::2].median()]
-    return Survey(within_range(plane[0], probability[0]), within_range(*standing_out))
+    (plane, _), (probability, _) = Surfaces.of(candidates)
+    surfaces, (_, height, _, mean) = within_range(plane, probability), peaks
+    sure, likely = (len(surfaces.over(least)) / plane.numel() for least in (SURE, LIKELY))
+    bright = BRIGHT * float(height.max())
+    prominence = (height / mean)[height > bright]
+    return Survey(
+        surfaces,
+        within_range(*peaks[:2, height > OVER_MEDIAN * height[::2, ::2].median()]),
+        has_few_surfaces=sure < FEW,
+        has_points=likely < POINTS_COVER or bool(prominence.median() > PROMINENT),
+        bright=bright if len(prominence) < FEW * height.numel() else None,
+    )
 
 
 @torch.inference_mode()
@@ -54,5 +70,5 @@ def survey(hologram: Hologram, planes: Planes) -> Survey:
     if not looks.detail.zero_order:
         return found
     dark = _of(Looks(dark_field(forward), searched, True), sign)
-    surfaces = max(found.surfaces, dark.surfaces, key=lambda one: len(one.over(SURE)))
-    return Survey(surfaces, dark.peaks)
+    surer = max(found, dark, key=lambda one: len(one.surfaces.over(SURE)))
+    return dark._replace(surfaces=surer.surfaces, has_few_surfaces=surer.has_few_surfaces)
