@@ -13,10 +13,12 @@ from scipy.fft import fft2, fftfreq, fftshift, ifft2, ifftshift
 from skimage import data, draw, transform
 
 from benchmarks.accuracy import Scene, tabulate
+from holodepth.hologram.sideband import demodulate
 from holodepth.optics import Hologram, Optics, Planes
 
 SCENES, SEED = 8, 2718
 LAYERS = 97  # prime, so that they keep step with no method's planes
+CARRIER = 0.23 + 0.26j  # cycles a pixel, down and across
 PHOTOGRAPHS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "gravel", "moon")
 
 
@@ -41,6 +43,7 @@ class Recipe:
         "lit",
         "amplitude",
         "inline",
+        "off-axis",
     ] = "exact"
     shape: tuple[int, int] = (384, 384)
     wavelength: float = 532e-9
@@ -105,7 +108,11 @@ DISTANT = {
     "the same, lines": Recipe(wraps=True, near=40e-3, far=60e-3, kept="lines", occlusion=False),
     "very far": Recipe(near=0.16, far=0.32),
 }
-TABLES = USUAL, HARDER, UNUSUAL, SPARSE, DISTANT
+RECORDED = {
+    "off-axis": Recipe(recording="off-axis", near=5e-3, far=40e-3),
+    "off-axis, smooth": Recipe(recording="off-axis", near=5e-3, far=40e-3, phase="smooth"),
+}
+TABLES = USUAL, HARDER, UNUSUAL, SPARSE, DISTANT, RECORDED
 
 
 def _photograph(rng: Generator, shape: tuple[int, int]) -> np.ndarray:
@@ -186,6 +193,15 @@ def _field(rng: Generator, recipe: Recipe, amplitude: np.ndarray, depth: np.ndar
     return ifft2(ifftshift(passed[top : top + height, left : left + width]))
 
 
+def _low_passed(field: np.ndarray, cycles: float) -> np.ndarray:
+    return ifft2(fft2(field) * (np.hypot(*np.ix_(*map(fftfreq, field.shape))) < cycles))
+
+
+def _camera(rng: Generator, field: np.ndarray) -> np.ndarray:
+    """In 8 bits, with a noise of two counts."""
+    return (100 * abs(field) ** 2 + rng.normal(0, 2, field.shape)).round().clip(0, 255)
+
+
 def _recorded(rng: Generator, recording: str, field: np.ndarray) -> np.ndarray:
     match recording:
         case "8-bit":
@@ -193,14 +209,18 @@ def _recorded(rng: Generator, recording: str, field: np.ndarray) -> np.ndarray:
         case "noisy":  # 10 dB below the field
             return field + rng.normal(0, 0.22 * field.std(), (*field.shape, 2)) @ [1, 1j]
         case "band-limited":
-            return ifft2(fft2(field) * (np.hypot(*np.ix_(*map(fftfreq, field.shape))) < 0.25))
+            return _low_passed(field, 0.25)
         case "phase-only":
             return np.exp(1j * np.angle(field))
         case "lit":
             return field + 2 * field.std()
-        case "inline":  # an 8-bit camera, with a noise of two counts
-            counts = 100 * abs(1 - field) ** 2 + rng.normal(0, 2, field.shape)
-            return np.sqrt(counts.round().clip(0, 255))
+        case "inline":
+            return np.sqrt(_camera(rng, 1 - field))
+        case "off-axis":  # behind a lens that keeps the sidebands apart
+            passed = _low_passed(field, 0.12)
+            y, x = np.indices(field.shape)
+            tilt = np.exp(2j * np.pi * (CARRIER.real * y + CARRIER.imag * x))
+            return demodulate(_camera(rng, 1 + 0.4 * tilt * passed / abs(passed).max()), CARRIER)
         case "amplitude":  # read as an inline hologram is
             return np.sqrt(np.round((field.real - field.real.min()) / np.ptp(field.real) * 255))
     return field
@@ -217,7 +237,8 @@ def _example(family: str, number: int) -> Scene:
     optics = Optics((recipe.wavelength,), (recipe.pitch, recipe.pitch))
     planes = Planes(min(recipe.near, recipe.far), max(recipe.near, recipe.far), recipe.planes)
     hologram = Hologram(field.astype(np.complex64)[None], optics)
-    return Scene(hologram, depth, planes, padding=not recipe.wraps, told=False)
+    told = recipe.recording == "off-axis"  # which is always padded
+    return Scene(hologram, depth, planes, padding=not recipe.wraps, told=told)
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ from holodepth.compute.arrays import pad_to_multiples, to_numpy
 from holodepth.compute.device import mixed_precision
 from holodepth.learned import WEIGHTS
 from holodepth.learned.candidates import Candidates, describe
+from holodepth.learned.closer import closer_range
 from holodepth.learned.coarse import coarsened, enlarged
 from holodepth.learned.dispatch import side_by_side
 from holodepth.learned.evidence import BLOCK, CELL
@@ -96,6 +97,8 @@ def _clearest(
 ) -> tuple[Looks, Tensor, Candidates, Vignettes | None]:
     """What is found in the hologram, or else without its zero order; last, any particles."""
     looks = Looks(hologram, planes, padding)
+    if closer := closer_range(looks, model.scorer):
+        looks = Looks(hologram, closer, padding)
     settled, candidates = found_in(looks, model)
     if not looks.detail.zero_order:
         return looks, settled, candidates, find_particles(looks, settled)

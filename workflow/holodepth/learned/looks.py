@@ -27,7 +27,7 @@ CLEAR_ENOUGH = 0.8  # above it, the second look does better alone
 SPOTTY = 25.0
 
 
-def _is_spotty(heights: Tensor) -> bool:
+def is_spotty(heights: Tensor) -> bool:
     """Soft points narrow the spectrum too, and the blurred look would take them for speckle."""
     power = heights.square()
     return bool(power.square().mean() > SPOTTY * power.mean().square())
@@ -58,7 +58,7 @@ class Looks:
         surfaces = Surfaces.of(candidates)
         doubtful = not surfaces.sure_of_over(CLEAR_ENOUGH)
         later = []
-        if model.blurred_look and doubtful and self.detail.blurred and not _is_spotty(peaks[1]):
+        if model.blurred_look and doubtful and self.detail.blurred and not is_spotty(peaks[1]):
             features = ranged_evidence(self.volume, self.rms, self.wanted)
             later.append(search.candidates(model.blurred_look, features))
         # In blurred speckle, the second look is too often sure of a wrong surface.

@@ -18,6 +18,7 @@ from holodepth.units import format_length
 SLAB_PLANES = 192
 MAX_SLABS = 8  # on each side
 STRAY_SHARE = 0.002  # of the cells found: fewer than this in a slab, or beyond an end, are mistakes
+WELL_INSIDE = 0.6  # of the first slab
 MARGIN = 0.05
 MIN_MARGIN_PLANES = 8
 
@@ -40,6 +41,23 @@ def _ends(distances: np.ndarray, stray: float = STRAY_SHARE) -> list[float]:
     return np.quantile(distances, [stray, 1 - stray]).tolist() if len(distances) else []
 
 
+def _scene_ends(
+    slab: Callable[[int], Survey], focus: float, reach: float, blurred: bool
+) -> list[float]:
+    """Distances that the range must hold. Slab 0 goes `reach` each way from `focus`."""
+    middle, ends = slab(0), [focus]
+    if middle.has_few_surfaces or blurred:  # a slab without the scene would make likely ones up
+        ends += _ends(middle.surfaces.over(LIKELY), 5 * STRAY_SHARE)
+    points = middle.has_few_surfaces and middle.has_points
+    if blurred and (points or max(abs(end - focus) for end in ends) < WELL_INSIDE * reach):
+        return ends + _ends(middle.surfaces.over(SURE))  # farther blur may pass for a surface
+    if not points:
+        return ends + _ends(_outwards(lambda number: slab(number).surfaces.over(SURE)))
+    if bright := middle.bright:
+        ends += _ends(_outwards(lambda number: slab(number).peaks.over(bright)))
+    return [*ends, focus - reach, focus + reach]
+
+
 def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Planes:
     """Start at the best focus, and go on outwards for as long as the scene does."""
     focus = best_focus(hologram, twin=twin).distance
@@ -57,15 +75,7 @@ def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Pl
         low, high = max(low, lowest), min(high, highest)
         return survey(placed, Planes(low, high, count)) if low < high else NOTHING
 
-    ends, middle = [focus], slab(0)
-    if not (middle.has_few_surfaces and middle.has_points):  # their blur may pass for a surface
-        ends += _ends(_outwards(lambda number: slab(number).surfaces.over(SURE)))
-    elif not detail.blurred:
-        ends += [focus - reach, focus + reach]
-        if bright := middle.bright:
-            ends += _ends(_outwards(lambda number: slab(number).peaks.over(bright)))
-    if middle.has_few_surfaces or detail.blurred:  # a slab without the scene would make them up
-        ends += _ends(middle.surfaces.over(LIKELY), 5 * STRAY_SHARE)
+    ends = _scene_ends(slab, focus, reach, detail.blurred)
     low, high = min(ends), max(ends)
     margin = max(MARGIN * (high - low), MIN_MARGIN_PLANES * step)
     planes = Planes(float(max(low - margin, lowest)), float(min(high + margin, highest)), count)
