@@ -7,7 +7,12 @@ from pathlib import Path
 from benchmarks import speed
 from holodepth.compute.threads import thread_count
 
-TIMED = {"peers": speed.against_peers, "scaling": speed.scaling, "gpu": speed.gpu}
+TIMED = {
+    "peers": speed.against_peers,
+    "turns": speed.in_turns,
+    "scaling": speed.scaling,
+    "gpu": speed.gpu,
+}
 ACCURACY = ("families", "independent")
 
 if __name__ == "__main__":

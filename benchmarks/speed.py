@@ -15,6 +15,7 @@ from holodepth.compute.device import choose_device
 
 HOLODEPTH = [sys.executable, "-m", "holodepth"]
 GEOMETRY = ["--wavelength=532nm", "--pitch=6um", "--z-min=49um", "--z-max=12.3mm"]
+TURNS = 3
 WITHOUT_BFLOAT16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"}
 
 
@@ -153,6 +154,17 @@ def against_peers(folder: Path) -> None:
     compared("the workflow, per hologram", cost._replace(seconds=cost.seconds / views), chain)
     same = np.mean(np.load(folder / "peer.npy") == np.load(folder / "ours.npy"))
     print(f"\nThe peer chain's auto-switch maps equal ours at {same:.1%} of pixels.")
+
+
+def in_turns(folder: Path) -> None:
+    """Beside the chain over processes, as a shared machine's speed drifts within minutes."""
+    _header("against the chain before and after")
+    before = _case("peer peer chain split", folder)
+    for turn in range(1, TURNS + 1):
+        ours, after = _case("learned", folder), _case("peer peer chain split", folder)
+        chain = (before.seconds + after.seconds) / 2
+        _row(f"`learned`, turn {turn}", ours, chain / ours.seconds)
+        before = after
 
 
 def scaling(folder: Path) -> None:

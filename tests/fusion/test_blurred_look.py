@@ -86,6 +86,32 @@ def test_what_is_seen_outweighs_the_place_in_the_range(amplitude, plane):
     assert error(amplitude, plane) < 8
 
 
+def blurred_coins(*coins):
+    """Each has a row, a column, a radius and a distance. A sideband would pass as little."""
+    (y, x), frequency = np.mgrid[:320, :320], np.fft.fftfreq(320)
+    rough, field, truth = np.exp(1j * np.angle(speckle(y.shape))), 0, np.full(y.shape, np.nan)
+    for row, column, radius, distance in coins:
+        coin = np.hypot(y - row, x - column) < radius
+        field += np.fft.fft2(propagate(coin * rough, -distance))
+        truth[coin] = distance
+    return hologram(np.fft.ifft2(field * (np.hypot(frequency[:, None], frequency) < 0.13))), truth
+
+
+def test_a_generous_range_does_as_well_as_a_close_one():
+    source, truth = blurred_coins((160, 160, 90, 25e-3))
+    close, generous = (
+        np.nanmean(abs(learned_depth(source, Planes(*ends, 256)).depth - truth))
+        for ends in ((15e-3, 35e-3), (5e-3, 150e-3))
+    )
+    assert generous < 1.5 * close
+
+
+def test_a_small_object_far_from_the_rest_stays_in_a_generous_range():
+    source, truth = blurred_coins((120, 120, 80, 20e-3), (255, 255, 14, 55e-3))
+    depth = learned_depth(source, Planes(5e-3, 150e-3, 256)).depth
+    assert np.median(depth[truth > 50e-3]) == pytest.approx(55e-3, abs=2e-3)
+
+
 def test_soft_points_are_not_taken_for_blurred_speckle():
     (y, x), planes = np.mgrid[:256, :256], Planes(0, 120 * FOCUS, 121)
     field, truth = np.zeros(y.shape, complex), np.full(y.shape, np.nan)

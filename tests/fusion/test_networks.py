@@ -40,6 +40,12 @@ def test_two_peaks_and_the_median_are_found_within_the_core():
     assert (found.overall[0] - 100 - first).abs().max() < 0.6
 
 
+def test_a_slope_up_to_a_peak_beyond_the_core_holds_no_more_than_the_core_does():
+    planes = torch.arange(48.0)[:, None, None]
+    found = two_modes(9 - 3 * (planes - 5).abs(), slice(8, 40), 0)
+    assert found.log_mass.max() <= found.total
+
+
 def test_two_looks_each_give_a_candidate_and_the_sharper_one_the_median():
     planes = torch.arange(48.0)[:, None, None]
     sharp, vague = (
