@@ -38,7 +38,8 @@ class Survey(NamedTuple):
     bright: float | None = None  # an amplitude that points reach, if speckle does not
 
 
-NOTHING = Survey(*[Findings(np.empty(0), np.empty(0))] * 2)
+_NONE = Findings(np.empty(0), np.empty(0))
+NOTHING = Survey(_NONE, _NONE)
 
 
 def _of(looks: Looks, sign: int) -> Survey:
