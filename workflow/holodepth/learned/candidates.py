@@ -72,7 +72,8 @@ def two_modes(scores: Tensor, core: slice, first_plane: int) -> Candidates:
         mean = (shares * planes).sum(0)
         spread = (shares * (planes - mean) ** 2).sum(0).sqrt()
         # A mere slope up to a peak beyond the core must not get that peak's mass.
-        log_mass = torch.where(near.amax(0) > near[MODE_REACH], near[MODE_REACH], near.logsumexp(0))
+        slope = torch.maximum(near[0], near[-1]) > near[MODE_REACH]
+        log_mass = torch.where(slope, near[MODE_REACH], near.logsumexp(0))
         modes.append((mean + first_plane, log_mass, spread))
         scores.scatter_(0, valid, -1e4)
     plane, log_mass, spread = (torch.stack(field) for field in zip(*modes, strict=True))
