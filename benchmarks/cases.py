@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from holodepth.compute.device import on_device
 from holodepth.compute.threads import thread_count
 from holodepth.focus import PAPER_MEASURES, PAPER_PATCHES
 from holodepth.optics import Hologram, Optics, Planes
@@ -45,7 +44,7 @@ def _ours(stage: str, options: dict[str, str], folder: Path, device: str) -> Cal
     planes = Planes(PLANES.z_min, PLANES.z_max, int(options.get("planes", PLANES.count)))
     if side != len(field):
         field = np.tile(field, (-(-side // len(field)),) * 2)[:side, :side].copy()
-    hologram = Hologram(on_device(field[None], device), OPTICS)
+    hologram = Hologram(field[None], OPTICS).on(device)
 
     def volume() -> Reconstruction:  # without padding, like the peers
         return Reconstruction(hologram, planes, padding=False)

@@ -20,8 +20,9 @@ def depth_of(
     if device == "cpu":
         require_room(hologram, method.memory(hologram.field[0].size, settings))
     planes = planes_to_search(prepared, description, device)
-    padding = not prepared.wraps(planes, device) if settings.padding == "auto" else settings.padding
-    result = method.run(prepared.placed(device), planes, bool(padding), settings)
+    placed = prepared._replace(hologram=hologram.on(device))
+    padding = not placed.wraps(planes) if settings.padding == "auto" else settings.padding
+    result = method.run(placed.hologram, planes, bool(padding), settings)
     return doubting_missed_range(result, hologram, prepared.has_twin)
 
 

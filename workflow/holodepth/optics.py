@@ -1,13 +1,14 @@
 """A hologram, its sampling, and the distances it is reconstructed at. Lengths are metres."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from holodepth.compute.arrays import Array
+from holodepth.compute.device import on_device
 from holodepth.errors import InputError
 
 # Hard X-rays to far infrared. The upper ends catch a slip of the unit, such as 532 mm.
@@ -102,6 +103,9 @@ class Hologram:
     def full_detail_within(self) -> float:
         """Beyond this distance, the aperture resolves less than the pixels could."""
         return min(self.shape) * self.optics.depth_of_focus
+
+    def on(self, device: str) -> Self:
+        return replace(self, field=on_device(self.field, device))
 
     @cached_property
     def rms(self) -> float:

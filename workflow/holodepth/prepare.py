@@ -1,16 +1,13 @@
 """From data and its description to a hologram and the planes to search."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from holodepth import limits
-from holodepth.compute.device import on_device
 from holodepth.description import Description
 from holodepth.hologram.recordings import to_hologram
 from holodepth.optics import Hologram, Planes
-from holodepth.ranging.wrapping import wraps_round
 
 
 class Prepared(NamedTuple):
@@ -22,12 +19,11 @@ class Prepared(NamedTuple):
         """A real field focuses alike on both sides."""
         return self.kind == "inline"
 
-    def wraps(self, planes: Planes, device: str = "cpu") -> bool:
+    def wraps(self, planes: Planes) -> bool:
         """Cutting out a sideband makes any field run on across its edges."""
-        return self.kind != "off-axis" and wraps_round(self.placed(device), planes)
+        from holodepth.ranging.wrapping import wraps_round
 
-    def placed(self, device: str) -> Hologram:
-        return replace(self.hologram, field=on_device(self.hologram.field, device))
+        return self.kind != "off-axis" and wraps_round(self.hologram, planes)
 
 
 def prepare(data: np.ndarray, description: Description, background: np.ndarray | None) -> Prepared:

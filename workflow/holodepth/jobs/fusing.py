@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from numcodecs import BitRound
 
-from holodepth.compute.device import choose_device, on_device
+from holodepth.compute.device import choose_device
 from holodepth.files.holograms import StoredHologram
 from holodepth.files.outputs import write_depth
 from holodepth.files.stores import read_store
@@ -31,7 +31,7 @@ class Fusing:
         self._job, self._stored = job, StoredHologram(job.inputs[0])
         self._on_host = self._stored.hologram()
         self.device = choose_device(job.device)
-        self.hologram = replace(self._on_host, field=on_device(self._on_host.field, self.device))
+        self.hologram = self._on_host.on(self.device)
         self.planes = self._stored.planes(job.settings["planes"])
         self.padding = self._stored.padding(job.settings["padding"])
 

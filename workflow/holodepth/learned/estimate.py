@@ -106,7 +106,7 @@ def _clearest(
     in_the_dark, its_candidates = found_in(looks, model)
     particles = find_particles(looks, in_the_dark, lit=hologram)
     sparse = particles is not None or is_sparse(in_the_dark[1], in_the_dark[2], looks.planes.count)
-    if sparse or is_clearer(in_the_dark[1], than=settled[1]):
+    if sparse or is_clearer(in_the_dark[1], in_the_dark[2], than=settled[1]):
         return looks, in_the_dark, its_candidates, particles
     return Looks(hologram, planes, padding), settled, candidates, None
 
@@ -119,18 +119,17 @@ def learned_depth(
     model = load_model(weights or WEIGHTS, str(hologram.field.device))
     forward = coarsened(forward, searched, padding)
     looks, settled, candidates, particles = _clearest(forward, searched, padding, model)
-    volume = looks.volume
     if particles is not None:
         index, confidence = with_particles(settled, particles)
     elif looks.detail.blurred:  # empty space looks like a wall, which would swallow wires
         index, confidence = to_numpy(settled[:2])
     else:
-        found = filled(model.filler, settled, candidates, volume.planes.count)
+        found = filled(model.filler, settled, candidates, looks.planes.count)
         index, confidence = with_sources(looks, found, settled[2])
-    unbounded = sign * volume.planes.distance(index)
+    unbounded = sign * looks.planes.distance(index)
     depth = unbounded.clip(planes.z_min, planes.z_max)
-    confidence = confidence * (abs(unbounded - depth) < volume.planes.step)
-    if looks.hologram is not forward:  # the image keeps its zero order
-        volume = Reconstruction(forward, volume.planes, padding)
+    confidence = confidence * (abs(unbounded - depth) < looks.planes.step)
+    as_given = looks.hologram is forward  # or else a dark field, but the image keeps its zero order
+    volume = looks.volume if as_given else Reconstruction(forward, looks.planes, padding)
     image = all_in_focus(volume, planes_to_show(index, confidence))
     return enlarged(DepthMap(depth, confidence, image, planes, padding), hologram.shape)

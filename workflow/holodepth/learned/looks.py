@@ -45,16 +45,20 @@ class Looks:
         self.volume = Reconstruction(hologram, self.planes, padding, TOLERANCE)
         # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
         self._spare = max(int((wanted.z_min - self.planes.z_min) / self.planes.step - 1), 0)
+        self._first: tuple[Candidates, Tensor] | None = None
 
     def first(self, scorer: Scorer, search: Search | None = None) -> tuple[Candidates, Tensor]:
-        """Its candidates, and each pixel's peak."""
-        search, watched = search or Search(self.planes.count, self._spare), Watched(self.volume)
-        return search.candidates(scorer, evidence(watched, self.rms)), watched.peaks(self.rms)
+        """Its candidates, and each pixel's peak. They are kept until `every` takes them."""
+        if self._first is None:
+            search, watched = search or Search(self.planes.count, self._spare), Watched(self.volume)
+            candidates = search.candidates(scorer, evidence(watched, self.rms))
+            self._first = candidates, watched.peaks(self.rms)
+        return self._first
 
     def every(self, model: Model) -> tuple[Candidates, Tensor]:
         """The candidates of the later looks, or else of the first, and each pixel's peak."""
         search = Search(self.planes.count, self._spare)
-        candidates, peaks = self.first(model.scorer, search)
+        (candidates, peaks), self._first = self.first(model.scorer, search), None
         surfaces = Surfaces.of(candidates)
         doubtful = not surfaces.sure_of_over(CLEAR_ENOUGH)
         later = []

@@ -21,7 +21,6 @@ NEAR = 4
 LIT = 0.75  # of the pixels
 WIDEST = 60  # pixels: slower changes are taken for uneven lighting
 BEAM_DEGREE = 6
-CLEARER = 4.0  # times the odds
 
 
 def _is_lit_frame(field: Array) -> bool:
@@ -60,8 +59,6 @@ def dark_field(hologram: Hologram) -> Hologram:
     return replace(hologram, field=without_beam(hologram.field / hologram.rms))
 
 
-def is_clearer(confidence: Array, than: Array) -> bool:
-    """By far, and at the surest few pixels, as a scene may be a few particles."""
-    few = math.isqrt(confidence.numel()) // 4 + 1
-    new, old = (one.flatten().topk(few).values[-1].logit() for one in (confidence, than))
-    return bool(new - old > math.log(CLEARER))
+def is_clearer(confidence: Array, amplitude: Array, than: Array) -> bool:
+    """Where the dark field has its light. Beside the scene, a bare beam passes for a wall."""
+    return bool(((confidence - than) * amplitude**2).sum() > 0)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from holodepth.compute.device import on_device
 from holodepth.learned.coarse import coarsened
 from holodepth.learned.detail import Detail
 from holodepth.learned.planes import USUAL_STEP
@@ -66,8 +65,8 @@ def find_interval(hologram: Hologram, count: int, twin: bool, device: str) -> Pl
     # An inline hologram has its own fringes at zero, and its twin beyond.
     lowest, highest = (focus / 8, 4 * focus + step) if twin else (-MAX_DISTANCE, MAX_DISTANCE)
     reach = SLAB_PLANES * step / 2
-    coarse = coarsened(hologram, Planes(max(focus - reach, lowest), min(focus + reach, highest), 2))
-    placed = Hologram(on_device(coarse.field, device), coarse.optics)
+    middle = Planes(max(focus - reach, lowest), min(focus + reach, highest), count)
+    placed = coarsened(hologram, middle).on(device)
 
     @functools.cache
     def slab(number: int) -> Survey:
