@@ -8,6 +8,7 @@ include: "workflow/rules/fusion.smk"
 include: "workflow/rules/results.smk"
 include: "workflow/rules/claims.smk"
 include: "workflow/rules/training.smk"
+include: "workflow/rules/sparse.smk"
 
 
 rule all:
@@ -42,4 +43,4 @@ rule records:
 
 rule train:
     input:
-        rules.fit_filler.output,
+        rules.pack_weights.output,

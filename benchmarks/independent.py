@@ -4,7 +4,7 @@ Its scenes are spheres and slanted boards that carry scikit-image's sample photo
 """
 
 from collections import ChainMap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -98,7 +98,15 @@ SPARSE = {
     "lines, shallow": Recipe(kept="lines", occlusion=False, near=2e-3, far=3.5e-3),
     "lines, deep": Recipe(kept="lines", occlusion=False, far=21e-3),
     "lines, amplitude alone": Recipe(kept="lines", occlusion=False, recording="amplitude"),
+}
+_THIN = Recipe(occlusion=False, near=40e-3, far=60e-3)
+BLURRED_SPARSE = {
+    "points, far": replace(_THIN, kept="points"),
+    "lines, far": replace(_THIN, kept="lines"),
+    "the same, smooth phase": replace(_THIN, kept="lines", phase="smooth"),
+    "points, band-limited": Recipe(kept="points", occlusion=False, recording="band-limited"),
     "lines, band-limited": Recipe(kept="lines", occlusion=False, recording="band-limited"),
+    "discs, band-limited": Recipe(kept="discs", occlusion=False, recording="band-limited"),
 }
 DISTANT = {
     "wrapping round": Recipe(wraps=True, near=10e-3, far=20e-3),
@@ -112,7 +120,7 @@ RECORDED = {
     "off-axis": Recipe(recording="off-axis", near=5e-3, far=40e-3),
     "off-axis, smooth": Recipe(recording="off-axis", near=5e-3, far=40e-3, phase="smooth"),
 }
-TABLES = USUAL, HARDER, UNUSUAL, SPARSE, DISTANT, RECORDED
+TABLES = USUAL, HARDER, UNUSUAL, SPARSE, BLURRED_SPARSE, DISTANT, RECORDED
 
 
 def _photograph(rng: Generator, shape: tuple[int, int]) -> np.ndarray:

@@ -17,7 +17,7 @@ from helpers import (
     weights_without,
 )
 from holodepth import InputError, estimate_depth
-from holodepth.learned import WEIGHTS, estimate, search
+from holodepth.learned import SPARSE_WEIGHTS, WEIGHTS, estimate, search
 from holodepth.learned.detail import Detail
 from holodepth.learned.estimate import learned_depth
 from holodepth.learned.evidence import evidence
@@ -149,7 +149,7 @@ def test_the_depth_of_focus_follows_the_spectrum_and_the_aperture(centre):
 
 
 def test_the_weights_are_small_and_a_pickle_is_refused(tmp_path):
-    assert WEIGHTS.stat().st_size < 10_000_000
+    assert WEIGHTS.stat().st_size + SPARSE_WEIGHTS.stat().st_size < 10_000_000
     torch.save({}, tmp_path / "pickle")
     with pytest.raises(InputError, match="not weights"):
         learned_depth(hologram(two_cards()[0]), PLANES, weights=tmp_path / "pickle")

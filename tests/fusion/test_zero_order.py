@@ -30,6 +30,13 @@ def test_a_plane_wave_beside_the_scene_leaves_its_depth_and_stays_in_the_image(p
     assert result.all_in_focus.mean() / scale == pytest.approx(3, rel=0.05)
 
 
+def test_a_faint_plane_wave_is_not_taken_for_a_wall():
+    field, truth = two_cards((192, 256))
+    result = learned_depth(hologram(field + 0.3), PLANES)
+    assert error_in_planes(result.depth, truth) < 0.3
+    assert result.confidence[np.isnan(truth)].mean() < 0.05
+
+
 def test_an_8_bit_amplitude_hologram_gives_depth():
     field, truth = two_cards((192, 256))
     image = np.rint((field.real - field.real.min()) / np.ptp(field.real) * 255).astype(np.uint8)

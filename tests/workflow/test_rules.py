@@ -15,6 +15,7 @@ import holodepth
 from helpers import PLANES, ROOT, configure, hologram, run_workflow, two_cards
 from holodepth.errors import InputError
 from holodepth.learned.estimate import learned_depth
+from holodepth.learned.model import load_model
 from holodepth.plan.layout import Plan
 
 EVERY_METHOD = {"methods": ["median", "dip", "learned"], "dip": {"dip": {"steps": 20}}}
@@ -244,9 +245,12 @@ def test_the_train_target_makes_weights_that_load(tmp_path):
         "refiner_steps": 1,
         "filler_lessons": 2,
         "filler_steps": 1,
+        "sparse_scorer_steps": 1,
+        "sparse_lessons": 2,
+        "sparse_refiner_steps": 1,
     }
     run_workflow(configure(tmp_path, training=sizes), "train", "--cores=1")
-    result = learned_depth(
-        hologram(two_cards()[0]), PLANES, weights=tmp_path / "results/weights.safetensors"
-    )
-    assert np.isfinite(result.depth).all()
+    weights = tmp_path / "results/weights.safetensors"
+    assert np.isfinite(learned_depth(hologram(two_cards()[0]), PLANES, weights=weights).depth).all()
+    assert load_model(weights, "cpu").sparse
+    assert weights.stat().st_size < 10_000_000

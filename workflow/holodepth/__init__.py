@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from holodepth.errors import InputError
     from holodepth.optics import DepthMap
 
-__version__ = "0.15.0"
+__version__ = "0.16.0"
 __all__ = ["DepthMap", "InputError", "estimate_depth", "find_focus"]
 
 _HOMES = {

@@ -174,7 +174,7 @@ rule fit_refiner:
         **resources.training(plan, shards=3 * len(REFINER_SHARDS), hours=2),
         gpu=GPUS,
     params:
-        job=settings.training("refiner", steps=TRAINING["refiner_steps"]),
+        job=settings.training("refiner", steps=TRAINING["refiner_steps"], round="refiner"),
     shell:
         GPU_JOB
 
@@ -192,7 +192,6 @@ use rule look_once as propose_spots with:
 
 use rule fit_refiner as fit_spotter with:
     input:
-        SCORERS,
         rules.fit_refiner.output,
         expand(SPOTS, shard=SPOTTER_SHARDS),
     output:
@@ -221,10 +220,9 @@ use rule look_once as draft with:
 
 use rule fit_refiner as fit_filler with:
     input:
-        rules.draft.input,
         expand(DRAFTS, shard=FILLER_SHARDS),
     output:
-        f"{RESULTS}/weights.safetensors",
+        f"{WORK}/training/filler.safetensors",
     log:
         f"{WORK}/logs/training/filler.log",
     resources:

@@ -109,6 +109,9 @@ properties:
       refiner_steps: { $ref: "#/$defs/count" }
       filler_lessons: { $ref: "#/$defs/count" }
       filler_steps: { $ref: "#/$defs/count" }
+      sparse_scorer_steps: { $ref: "#/$defs/count" }
+      sparse_lessons: { $ref: "#/$defs/count" }
+      sparse_refiner_steps: { $ref: "#/$defs/count" }
   output:
     type: object
     additionalProperties: false

@@ -11,7 +11,7 @@ from holodepth.files.atomic import replacing
 from holodepth.files.checkpoints import checkpoint_for
 from holodepth.jobs import Job
 from holodepth.learned.model import Model
-from holodepth.learned.networks import LATER_FEATURES, Scorer
+from holodepth.learned.networks import LATER_FEATURES, Refiner, Scorer
 from holodepth.training.blurred import train_blurred_look
 from holodepth.training.filler import drafted, train_filler
 from holodepth.training.lessons import ROUNDS, Lessons
@@ -56,13 +56,26 @@ def _mean_scorer(paths: Sequence[Path]) -> Scorer:
     return scorer
 
 
-def _model(paths: Sequence[Path]) -> Model:
-    """The networks that have no file yet stay untrained."""
-    model = Model()
+def _model(paths: Sequence[Path], round_name: str = "") -> Model:
+    """The networks that have no file yet stay untrained. The sparse ones have no later looks."""
+    model = Model(second_look=round_name != "sparse", blurred_look=round_name != "sparse")
     for path, network in zip(paths, model.children(), strict=False):
         network.load_state_dict(load_file(path))
     channels_last(model)
     return model
+
+
+def _refiner_in(job: Job) -> Refiner:
+    """That among the inputs, or else a new one."""
+    refiner = Refiner()
+    for path in _weights(job):
+        refiner.load_state_dict(load_file(path))
+    channels_last(refiner)
+    return refiner
+
+
+def _proposals(job: Job) -> Iterator[Proposal]:
+    return map(Proposal._make, _read_rows(job.inputs[len(_weights(job)) :]))
 
 
 def _holograms(job: Job, _checkpoint: Path) -> None:
@@ -71,10 +84,11 @@ def _holograms(job: Job, _checkpoint: Path) -> None:
 
 def _prepare(job: Job, _checkpoint: Path) -> None:
     """What the networks so far make of a shard of lessons, for the next one to learn from."""
-    model, lessons, name = _model(_weights(job)), _lessons(job), job.settings["round"]
+    name = job.settings["round"]
+    model, lessons = _model(_weights(job), name), _lessons(job)
     rng = np.random.default_rng([TRAINING_SEED, job.settings["shard"], *name.encode()])
-    make = {"second look": look_once, "refiner": propose, "spotter": propose, "filler": drafted}
-    rows = (make[name](model, lessons, rng) for _ in range(job.settings["size"]))
+    make = {"second look": look_once, "filler": drafted}.get(name, propose)
+    rows = (make(model, lessons, rng) for _ in range(job.settings["size"]))
     tensors = {f"{i}.{j}": part for i, row in enumerate(rows) for j, part in enumerate(row)}
     _save(tensors, job.outputs[0])
 
@@ -109,26 +123,30 @@ def _blurred_final(job: Job, checkpoint: Path) -> None:
 
 
 def _refiner(job: Job, checkpoint: Path) -> None:
-    proposals, device = map(Proposal._make, _read_rows(job.inputs)), choose_device(job.device)
-    refiner = train_refiner(list(proposals), job.settings["steps"], checkpoint, device)
+    torch.manual_seed(0)
+    refiner, mix = _refiner_in(job), ROUNDS[job.settings["round"]]
+    steps, device = job.settings["steps"], choose_device(job.device)
+    train_refiner(refiner, list(_proposals(job)), mix, steps, checkpoint, device)
     _save(refiner.state_dict(), job.outputs[0])
 
 
 def _spotter(job: Job, checkpoint: Path) -> None:
-    weights, device = _weights(job), choose_device(job.device)
-    refiner = _model(weights).refiner.to(device)
-    proposals = map(Proposal._make, _read_rows(job.inputs[len(weights) :]))
-    spotter = train_spotter(refiner, proposals, job.settings["steps"], checkpoint, device)
+    steps, device = job.settings["steps"], choose_device(job.device)
+    spotter = train_spotter(_refiner_in(job).to(device), _proposals(job), steps, checkpoint, device)
     _save(spotter.state_dict(), job.outputs[0])
 
 
 def _filler(job: Job, checkpoint: Path) -> None:
-    """The last step, which also packs the networks into one file."""
-    weights = _weights(job)
-    model, drafts = _model(weights), list(_read_rows(job.inputs[len(weights) :]))
     steps, device = job.settings["steps"], choose_device(job.device)
-    model.filler = train_filler(drafts, steps, checkpoint, device)
-    _save(model.half().state_dict(), job.outputs[0])
+    filler = train_filler(list(_read_rows(job.inputs)), steps, checkpoint, device)
+    _save(filler.state_dict(), job.outputs[0])
+
+
+def _pack(job: Job, _checkpoint: Path) -> None:
+    """Every network into one file. The sparse scorer, refiner and spotter come last."""
+    model, sparse = _model(job.inputs[:-3]), _model(job.inputs[-3:], "sparse")
+    model.sparse, sparse.filler = sparse, model.filler
+    _save(model.half().stored(), job.outputs[0])
 
 
 _STEPS = {
@@ -141,6 +159,7 @@ _STEPS = {
     "refiner": _refiner,
     "spotter": _spotter,
     "filler": _filler,
+    "pack": _pack,
 }
 
 

@@ -3,3 +3,4 @@
 from pathlib import Path
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
+SPARSE_WEIGHTS = WEIGHTS.with_stem("sparse")  # a part of them, which the five categories never use

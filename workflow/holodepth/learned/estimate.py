@@ -85,6 +85,7 @@ def _settle(refiner: Refiner, planes: Tensor, cells: Tensor, amplitudes: Tensor)
 
 def found_in(looks: Looks, model: Model) -> tuple[Tensor, Candidates]:
     """Up to the filler: what `settle` gives, with the spots, and each cell's candidates."""
+    model = looks.suited(model)
     candidates, peaks = looks.every(model)
     described, (rows, columns) = describe(candidates), looks.hologram.shape
     amplitudes = close_ups(looks.volume, described[0], looks.rms)

@@ -23,14 +23,19 @@ TOLERANCE = 1e-3  # of the volume: finer than the bfloat16 that the evidence is 
 WORTH_BLOCKING = 0.1  # with less to block, a second look only overstates
 CLEAR_ENOUGH = 0.8  # above it, the second look does better alone
 
-# The kurtosis of the pixels' peaks, above which they are a few points. Speckle's is near 1.
-SPOTTY = 25.0
+# Kurtoses of the pixels' peaks: above that of a plain wall, which is near 1, and of a few points.
+UNEVEN, SPOTTY = 1.5, 25.0
+THIN = 0.6  # of a cell, that surfaces cover
+
+
+def _kurtosis(heights: Tensor) -> float:
+    power = heights.square()
+    return float(power.square().mean() / power.mean().square())
 
 
 def is_spotty(heights: Tensor) -> bool:
     """Soft points narrow the spectrum too, and the blurred look would take them for speckle."""
-    power = heights.square()
-    return bool(power.square().mean() > SPOTTY * power.mean().square())
+    return _kurtosis(heights) > SPOTTY
 
 
 class Looks:
@@ -45,20 +50,29 @@ class Looks:
         self.volume = Reconstruction(hologram, self.planes, padding, TOLERANCE)
         # A shallow range is widened for the network, and the rest must not draw doubtful cells out.
         self._spare = max(int((wanted.z_min - self.planes.z_min) / self.planes.step - 1), 0)
-        self._first: tuple[Candidates, Tensor] | None = None
+        self._first: dict[Scorer, tuple[Candidates, Tensor]] = {}
 
     def first(self, scorer: Scorer, search: Search | None = None) -> tuple[Candidates, Tensor]:
         """Its candidates, and each pixel's peak. They are kept until `every` takes them."""
-        if self._first is None:
+        if scorer not in self._first:
             search, watched = search or Search(self.planes.count, self._spare), Watched(self.volume)
             candidates = search.candidates(scorer, evidence(watched, self.rms))
-            self._first = candidates, watched.peaks(self.rms)
-        return self._first
+            self._first = {scorer: (candidates, watched.peaks(self.rms))}
+        return self._first[scorer]
+
+    def suited(self, model: Model) -> Model:
+        """Its sparse networks, if the hologram is blurred and its surfaces leave cells part empty."""
+        if not (model.sparse and self.detail.blurred):
+            return model
+        candidates, peaks = self.first(model.scorer)
+        cover = candidates.total.sigmoid()
+        thin = cover.square().sum() < THIN * cover.sum()
+        return model.sparse if thin and _kurtosis(peaks[1]) > UNEVEN else model
 
     def every(self, model: Model) -> tuple[Candidates, Tensor]:
         """The candidates of the later looks, or else of the first, and each pixel's peak."""
         search = Search(self.planes.count, self._spare)
-        (candidates, peaks), self._first = self.first(model.scorer, search), None
+        (candidates, peaks), self._first = self.first(model.scorer, search), {}
         surfaces = Surfaces.of(candidates)
         doubtful = not surfaces.sure_of_over(CLEAR_ENOUGH)
         later = []

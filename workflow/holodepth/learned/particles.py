@@ -24,8 +24,8 @@ ANOTHER_SURFACE = 6  # planes away
 CONFIDENCE = 0.85  # that of a mean error of half a depth of focus
 
 
-def _looks_like_particles(amplitude: Tensor, aperture: float) -> bool:
-    """A point, however much the aperture blurs it, has no outline and does not count."""
+def _looks_like_particles(amplitude: Tensor, finest: float) -> bool:
+    """A point, however much an aperture or a band limit blurs it, has no outline and does not count."""
     bright, pixels = amplitude > BRIGHT * amplitude.max(), amplitude.numel()
     if bright.count_nonzero() > MOST_COVER * pixels:
         return False
@@ -38,7 +38,7 @@ def _looks_like_particles(amplitude: Tensor, aperture: float) -> bool:
     groups, count = ndimage.label(ndimage.maximum_filter(mask, 2 * GAP + 1))
     widths = np.array([max(groups[box].shape) for box in ndimage.find_objects(groups)])
     small = widths[groups[mask] - 1] <= 2 * (LARGEST + GAP)
-    resolved = np.bincount(islands)[islands] * min(aperture, 1) ** 2 >= 2
+    resolved = np.bincount(islands)[islands] * min(finest, 1) ** 2 >= 2
     return count < MOST and power[small & resolved].sum() > enough
 
 
@@ -47,7 +47,7 @@ def find_particles(looks: Looks, settled: Tensor, lit: Hologram | None = None) -
 
     Give `lit` if the `looks` were at its dark field.
     """
-    if not _looks_like_particles(settled[2], looks.detail.aperture):
+    if not _looks_like_particles(settled[2], min(looks.detail.aperture, looks.detail.band)):
         return None
     particles, left = fit_particles(Target(looks, lit), *to_numpy(settled[::2]))
     small = ~particles.light[:, RADII > LARGEST - 1.5].any(1)

@@ -5,6 +5,7 @@ import hashlib
 import re
 from pathlib import Path
 
+from holodepth.learned import SPARSE_WEIGHTS
 from holodepth.plan import PACKAGE
 
 _IMPORT = re.compile(r"^ *from holodepth([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -39,6 +40,8 @@ def code(module: str, without: tuple[str, ...] = ()) -> str:
         sources[name] = source
         for parent, members in _IMPORT.findall(source):
             waiting += [parent, *(f"{parent}.{member}" for member in re.findall(r"\w+", members))]
+    if ".learned.model" in sources:  # as code, so that earlier records can still be tabulated
+        sources[SPARSE_WEIGHTS.name] = content(SPARSE_WEIGHTS)
     return digest(repr(sorted(sources.items())).encode())
 
 

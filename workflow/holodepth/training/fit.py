@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch._dynamo  # as an optimiser would, for seconds: this way, forked jobs share it
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
@@ -52,8 +53,9 @@ def fit(
     """Minimise `loss_of(*draw(rng))`, carrying on from `checkpoint` if there is one."""
     network.to(device)
     channels_last(network)
-    weights = [weight for weight in network.parameters() if weight.dim() > 1]
-    biases = [bias for bias in network.parameters() if bias.dim() == 1]
+    free = [one for one in network.parameters() if one.requires_grad]
+    weights = [weight for weight in free if weight.dim() > 1]
+    biases = [bias for bias in free if bias.dim() == 1]
     matrices = [_as_matrix(weight.detach()) for weight in weights]
     optimisers = [
         torch.optim.Muon(matrices, rate, weight_decay=0.15, adjust_lr_fn="match_rms_adamw"),

@@ -57,6 +57,13 @@ SPARSE_MAKING = (
     {"framed": 0.12},
     {"steep": 0.4},
 )
+THIN_MAKING = (
+    {"smooth phase": 0.25, "partly smooth phase": 0.05},
+    {"sparse": 0.92, "lattice": 0.08},
+    {"no occlusion": 0.75},
+    {"steep": 0.3},
+    {"soft": 0.08},
+)
 UNUSUAL_MAKING = (
     {"smooth phase": 0.35, "partly smooth phase": 0.1},
     {"lattice": 0.45, "sparse": 0.3, "cards": 0.15, "rough": 0.1},

@@ -19,6 +19,7 @@ from holodepth.training.holograms import (
     RECORDING,
     SHADOWED_MAKING,
     SPARSE_MAKING,
+    THIN_MAKING,
     UNUSUAL_MAKING,
     WIDER_MAKING,
     Example,
@@ -44,9 +45,11 @@ class Round(NamedTuple):
     fresh: float = 0  # share of the blurred lessons that are simulated as such
     making: Making = WIDER_MAKING  # where lessons are made as the round goes
     sparse_making: Making = SPARSE_MAKING
+    blurred_making: Making = BLURRED_MAKING
     recording: Making = RECORDING
     rate: float = RATE
     kept: float = 1  # share of what the round changes
+    frozen: tuple[str, ...] = ()  # how the names start of the weights that it leaves alone
 
 
 ROUNDS = {
@@ -64,6 +67,16 @@ ROUNDS = {
         sparse_making=UNUSUAL_MAKING,
         rate=4e-4,
         kept=0.75,  # the rest only costs ordinary scenes
+    ),
+    "sparse": Round(
+        blurred=1,
+        sparse=0,
+        most_weight=30,
+        cool_down=1,
+        fresh=0.8,
+        making=THIN_MAKING,
+        blurred_making=(*THIN_MAKING, {"band-limited": 0.5, "far": 0.5}),
+        frozen=("body.2.path.2.",),  # the two coarsest levels, which then need not ship twice
     ),
     # More weight lets a few pixels shake the whole fit, and edges suffer.
     "refiner": Round(blurred=0.15, sparse=0.12, most_weight=4, fresh=0.55),
@@ -103,12 +116,12 @@ class Lessons:
             mix,
             lambda rng: one_of(rng, pool),
             lambda rng: one_of(rng, sparse),
-            lambda rng: make_example(rng, draw_traits(rng, BLURRED_MAKING)),
+            lambda rng: make_example(rng, draw_traits(rng, mix.blurred_making)),
         )
 
     @classmethod
     def endless(cls, mix: Round) -> "Lessons":
-        return cls(mix, Stock(mix.making), Stock(mix.sparse_making), Stock(BLURRED_MAKING))
+        return cls(mix, Stock(mix.making), Stock(mix.sparse_making), Stock(mix.blurred_making))
 
     def draw(self, rng: Generator, blurred: bool) -> Example:
         if blurred and self.mix.fresh and rng.random() < self.mix.fresh:

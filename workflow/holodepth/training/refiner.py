@@ -13,9 +13,8 @@ from holodepth.learned.estimate import close_ups, refiner_pixels
 from holodepth.learned.model import Model
 from holodepth.learned.networks import Refiner
 from holodepth.training.fit import fit
-from holodepth.training.lessons import ROUNDS, Lessons, mosaic, scarcity, turned
+from holodepth.training.lessons import Lessons, Round, mosaic, scarcity, turned
 
-MIX = ROUNDS["refiner"]
 CORRECTABLE = 5.0  # planes
 HIGHEST_STAKE = 80.0  # planes
 HALF_CONFIDENT = 4.0  # planes of expected error
@@ -36,11 +35,11 @@ def propose(model: Model, lessons: Lessons, rng: Generator) -> Proposal:
     return Proposal(torch.cat(candidates), amplitudes.half(), peaks.half(), truth)
 
 
-def _inputs(rng: Generator, proposal: Proposal) -> tuple[Tensor, ...]:
+def _inputs(rng: Generator, proposal: Proposal, mix: Round) -> tuple[Tensor, ...]:
     parts = proposal.candidates, proposal.amplitudes, proposal.truth
     candidates, amplitudes, truth = turned(rng, *parts)
     planes, cells = describe(Candidates(*candidates.split(2)))
-    weight = torch.full_like(truth, min(scarcity(truth), MIX.most_weight)) * truth.isfinite()
+    weight = torch.full_like(truth, min(scarcity(truth), mix.most_weight)) * truth.isfinite()
     return refiner_pixels(amplitudes.float(), planes), cells, truth - planes, weight
 
 
@@ -76,16 +75,19 @@ def _loss(output: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
     )
 
 
-def train_refiner(proposals: list[Proposal], steps: int, checkpoint: Path, device: str) -> Refiner:
-    torch.manual_seed(0)
-    refiner = Refiner()
-
+def train_refiner(
+    refiner: Refiner,
+    proposals: list[Proposal],
+    mix: Round,
+    steps: int,
+    checkpoint: Path,
+    device: str,
+) -> None:
     def draw(rng: Generator) -> tuple[Tensor, ...]:
-        examples = [_inputs(rng, proposals[i]) for i in rng.integers(len(proposals), size=4)]
+        examples = [_inputs(rng, proposals[i], mix) for i in rng.integers(len(proposals), size=4)]
         return tuple(mosaic(list(images)) for images in zip(*examples, strict=True))
 
     def loss_of(pixels: Tensor, cells: Tensor, needed: Tensor, weight: Tensor) -> Tensor:
         return _loss(refiner(pixels, cells), needed, weight)
 
-    fit(refiner, draw, loss_of, steps, checkpoint, device)
-    return refiner
+    fit(refiner, draw, loss_of, steps, checkpoint, device, mix.cool_down, mix.rate)

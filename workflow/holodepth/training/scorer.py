@@ -101,6 +101,8 @@ def fit_to_runs(
         scores = torch.nn.functional.pixel_shuffle(scorer(scorer.embed(features).unbind()), 2)
         return _loss(log_odds(scores.squeeze(1)), truth, weight)
 
+    for name, one in scorer.named_parameters():
+        one.requires_grad_(not name.startswith(mix.frozen))
     fit(scorer, draw, loss_of, steps, checkpoint, device, mix.cool_down, mix.rate)
 
 
