@@ -23,8 +23,8 @@ TOLERANCE = 1e-3  # of the volume: finer than the bfloat16 that the evidence is 
 WORTH_BLOCKING = 0.1  # with less to block, a second look only overstates
 CLEAR_ENOUGH = 0.8  # above it, the second look does better alone
 
-# Kurtoses of the pixels' peaks: above that of a plain wall, which is near 1, and of a few points.
-UNEVEN, SPOTTY = 1.5, 25.0
+# Kurtoses of the pixels' peaks: above that of a textured wall, and of a few points. Speckle has 1.
+UNEVEN, SPOTTY = 2.5, 25.0
 THIN = 0.6  # of a cell, that surfaces cover
 
 
@@ -61,7 +61,7 @@ class Looks:
         return self._first[scorer]
 
     def suited(self, model: Model) -> Model:
-        """Its sparse networks, if the hologram is blurred and its surfaces leave cells part empty."""
+        """Its sparse networks, if the hologram is blurred and its cells are part empty."""
         if not (model.sparse and self.detail.blurred):
             return model
         candidates, peaks = self.first(model.scorer)

@@ -25,7 +25,7 @@ CONFIDENCE = 0.85  # that of a mean error of half a depth of focus
 
 
 def _looks_like_particles(amplitude: Tensor, finest: float) -> bool:
-    """A point, however much an aperture or a band limit blurs it, has no outline and does not count."""
+    """A point, however blurred by aperture or band limit, has no outline and does not count."""
     bright, pixels = amplitude > BRIGHT * amplitude.max(), amplitude.numel()
     if bright.count_nonzero() > MOST_COVER * pixels:
         return False
