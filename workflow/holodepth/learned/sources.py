@@ -27,10 +27,10 @@ POSSIBLE = 0.02  # the confidence from which a pixel may hold a source
 MOST_COVER, LEAST_LIGHT, MOST_SOLID = 0.2, 0.3, 0.62
 WANTED, NEEDED = 8, 3  # of those pixels, for each that plainly holds a source
 MOST_VALUES = 1 << 24  # those pixels × planes
-ROUNDS, ROUND_PLANES = (5, 12), 1280  # a round takes time by the plane, so few planes get more
+ROUNDS, ROUND_PLANES = (6, 12), 1280  # a round takes time by the plane, so few planes get more
 SWEEPS = 2
 SHORTEST_STEP, RECOVERY = 0.15, 1.25  # of a whole step, and how much longer it may get in a round
-STALLED, EXPLAINED = 0.9, 0.001  # the power left: of the least so far, and of the hologram's
+STALLED, EXPLAINED = 0.97, 0.001  # the power left: of the least so far, and of the hologram's
 TILE = 64  # pixels, whose sources take their turns together and so stay in the cache
 SIGNIFICANT = 6.0  # times the amplitude left
 
