@@ -82,7 +82,7 @@ training:
   filler_lessons: 6200 # on new scenes, most of them with few shapes and deep shadows
   filler_steps: 7000
   sparse_scorer_steps: 3600 # a copy of the scorer learns blurred points and wires
-  sparse_lessons: 2000 # from it, for copies of the refiner and the spotter
+  sparse_lessons: 2000 # from it, for a copy of the refiner and a new spotter
   sparse_refiner_steps: 2500
 
 output:

@@ -1,4 +1,4 @@
-# Copies of three trained networks learn blurred points and wires. Then all are packed.
+# A scorer, a refiner and a spotter learn blurred points and wires. Then all networks are packed.
 SPARSE_PROPOSALS = f"{WORK}/training/sparse-{{shard}}.lessons"
 SPARSE_SHARDS = range(-(-TRAINING["sparse_lessons"] // TRAINING["shard_size"]))
 
